@@ -1,0 +1,147 @@
+"""Download each data set once, and keep it so that later runs need no network."""
+
+import re
+import shutil
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock
+from tqdm.utils import CallbackIOWrapper
+
+from helpers.errors import InputError
+from helpers.progress import progress
+
+KAGGLE = "https://www.kaggle.com/datasets/"
+
+
+class Source(NamedTuple):
+    address: str  # of a Kaggle data set's version, or of a GitHub repository
+    credit: str
+
+
+# The versions are pinned because kagglehub otherwise asks Kaggle even for what it has kept.
+SOURCES = {
+    "covidqu": Source(
+        KAGGLE + "anasmohammedtahir/covidqu/versions/7",
+        "COVID-QU-Ex, by Tahir et al.",
+    ),
+    "mostafiz": Source(
+        "https://github.com/rafid909/Chest-X-ray",
+        "Mostafiz et al., with images from Cohen et al. and Kermany et al.",
+    ),
+    "radiography": Source(
+        KAGGLE + "tawsifurrahman/covid19-radiography-database/versions/5",
+        "COVID-19 Radiography Database, by Chowdhury, Rahman et al.",
+    ),
+    "dataset2": Source(
+        KAGGLE + "prashant268/chest-xray-covid19-pneumonia/versions/2",
+        "Kaggle user prashant268, with images from Cohen et al. and Kermany et al.",
+    ),
+    "dataset3": Source(
+        KAGGLE + "jtiptj/chest-xray-pneumoniacovid19tuberculosis/versions/1",
+        "Compiled from public collections by Kaggle user jtiptj",
+    ),
+}
+
+
+def downloads_folder() -> Path:
+    import pooch
+
+    return Path(pooch.os_cache("cxr-repro"))
+
+
+def keep(name: str, make: Callable[[Path], Path]) -> Path:
+    """The file or folder `name` among the downloads, which is there whole or not at all.
+
+    If it is missing, `make` builds it inside the scratch folder that it is given, and returns it.
+    """
+    kept, scratch = downloads_folder() / name, downloads_folder() / f"{name}.partial"
+    if kept.exists():
+        return kept
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{kept}.lock"):
+        if not kept.exists():  # another process may have made it while this one waited
+            shutil.rmtree(scratch, ignore_errors=True)  # what a killed process left
+            scratch.mkdir()
+            try:
+                make(scratch).rename(kept)
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+    return kept
+
+
+def fetch(address: str, path: Path, sha256: str | None = None) -> Path:
+    """Download one file to `path`, showing progress."""
+    import pooch
+
+    pooch.get_logger().setLevel("WARNING")  # its advice on hashes is not for our users
+    with progress(desc=f"Downloading {path.name}", unit="B", unit_scale=True) as bar:
+
+        def downloader(url: str, temporary: str, _: object) -> None:
+            # Counted as written: pooch hides a bar of unknown length, and GitHub may give none.
+            with open(temporary, "wb") as file:
+                counted = CallbackIOWrapper(bar.update, file, "write")
+                pooch.HTTPDownloader(chunk_size=2**16)(url, counted, None)
+
+        return Path(pooch.retrieve(address, sha256, path.name, path.parent, downloader=downloader))
+
+
+def cause(error: BaseException) -> str:
+    """Why a download failed, in a few words. The clients wrap the reason in layers of advice."""
+    while True:
+        if status := getattr(getattr(error, "response", None), "status_code", None):
+            return f"the server answered {status}"
+        if (inner := error.__cause__ or error.__context__) is None:
+            return re.split(r"\n|\. ", str(error).strip())[0] or type(error).__name__
+        error = inner
+
+
+def _from_kaggle(handle: str) -> Path:
+    import kagglehub
+    from kagglehub import cache
+    from kagglehub.handle import parse_dataset_handle
+
+    dataset = parse_dataset_handle(handle)
+    downloads_folder().mkdir(parents=True, exist_ok=True)
+    with FileLock(downloads_folder() / f"{dataset.dataset}.lock"):
+        # kagglehub's mark of completion outlives a deleted folder, and would vouch for a half one.
+        if not Path(cache.get_cached_path(dataset)).exists():
+            cache.mark_as_incomplete(dataset)
+        try:
+            return Path(kagglehub.dataset_download(handle))
+        except Exception as error:
+            # Keep an interrupted archive to resume it, but not a broken one, which would be reused.
+            if not isinstance(error, OSError):
+                Path(cache.get_cached_archive_path(dataset)).unlink(missing_ok=True)
+            raise
+
+
+def _from_github(name: str, repository: str) -> Path:
+    def unpack(scratch: Path) -> Path:
+        path = fetch(f"{repository}/archive/HEAD.zip", scratch / f"{name}.zip")
+        with zipfile.ZipFile(path) as archive:
+            archive.extractall(scratch / name, progress(archive.namelist(), desc="Unpacking"))
+        return scratch / name
+
+    return keep(name, unpack)
+
+
+def download(name: str) -> Path:
+    """The data set's folder, laid out as its archive unpacks."""
+    if name not in SOURCES:
+        raise InputError(
+            f"No download is known for the data set {name}, only for {', '.join(SOURCES)}. "
+            f"Put it in DIR/{name} and pass --data DIR."
+        )
+    address = SOURCES[name].address
+    try:
+        if address.startswith(KAGGLE):
+            return _from_kaggle(address.removeprefix(KAGGLE))
+        return _from_github(name, address)
+    except Exception as error:  # the clients and the archive readers share no base class
+        raise InputError(
+            f"Cannot download the data set {name} from {address} ({cause(error)}). "
+            f"Try again, or unpack it yourself into DIR/{name} and pass --data DIR."
+        ) from error
