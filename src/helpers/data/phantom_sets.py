@@ -1,45 +1,18 @@
 """Five phantom data sets, in the layouts of the real downloads and with their kinds of fault."""
 
 import shutil
-from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from helpers.data.phantoms import Phantom, draw
 
-VERSION = 1  # raise it whenever a file written here would change
+VERSION = 2  # raise it whenever a file written here would change
 
-Fault = Callable[[Image.Image, bool], Image.Image]  # told whether the picture is a mask
-
-
-def _shrink(picture: Image.Image, share: float, surround: int) -> Image.Image:
-    margin = round(picture.width * (1 - share) / 2)
-    small = picture.resize((picture.width - 2 * margin, picture.height - 2 * margin))
-    return ImageOps.expand(small, margin, surround)
-
-
-def _framed(picture: Image.Image, mask: bool) -> Image.Image:
-    return _shrink(picture, 0.7, 0)
-
-
-def _washed_out(picture: Image.Image, mask: bool) -> Image.Image:
-    return picture if mask else picture.point(lambda grey: min(255, 60 + grey * 5 // 4))
-
-
-def _rotated(picture: Image.Image, mask: bool) -> Image.Image:
-    return picture.rotate(90)
-
-
-def _shrunken(picture: Image.Image, mask: bool) -> Image.Image:
-    return _shrink(picture, 0.6, 0 if mask else 24)
-
-
-def _inverted(picture: Image.Image, mask: bool) -> Image.Image:
-    return picture if mask else picture.point(lambda grey: min(235, 255 - grey))
+ODD = ("rotated", "shrunken", "inverted")
 
 
 class Source(NamedTuple):
@@ -47,7 +20,7 @@ class Source(NamedTuple):
     hospitals: tuple[int, ...]
     folders: dict[str, tuple[str, str]]  # class folder -> label, file name
     counts: dict[str, tuple[int, ...]]  # split -> films in each class folder
-    faults: tuple[Fault, ...] = ()
+    faults: tuple[str, ...] = ()
     fault_rate: float = 0.0
 
 
@@ -61,7 +34,7 @@ SOURCES = {
             "Normal": ("normal", "images/Normal ({n}).png"),
         },
         {"Train": (80, 60, 60), "Val": (20, 15, 15), "Test": (40, 30, 30)},
-        (_framed, _washed_out),
+        ("framed", "washed out"),
         0.05,
     ),
     "mostafiz": Source(
@@ -71,7 +44,7 @@ SOURCES = {
             "COVID-19": ("covid", "covid-{n}.jpeg"),
             "Bacterial Pneumonia": ("pneumonia", "person{patient}_bacteria_{n}.jpeg"),
             "Viral Pneumonia": ("pneumonia", "person{patient}_virus_{n}.jpeg"),
-            "Normal": ("normal", "IM-{patient:04}-{visit:04}.jpeg"),
+            "Normal": ("normal", "IM-{patient:04}-{day:04}.jpeg"),
         },
         {"": (30, 35, 35, 50)},
     ),
@@ -85,7 +58,7 @@ SOURCES = {
             "Lung_Opacity": ("pneumonia", "images/Lung_Opacity-{n}.png"),
         },
         {"": (70, 50, 120, 3)},
-        (_rotated, _shrunken, _inverted),
+        ODD,
         0.06,
     ),
     "dataset2": Source(
@@ -97,7 +70,7 @@ SOURCES = {
             "NORMAL": ("normal", "NORMAL({n}).jpg"),
         },
         {"test": (15, 30, 20), "train": (2, 2, 2)},
-        (_rotated, _shrunken, _inverted),
+        ODD,
         0.05,
     ),
     "dataset3": Source(
@@ -106,7 +79,7 @@ SOURCES = {
         {
             "COVID19": ("covid", "COVID19({n}).jpg"),
             "PNEUMONIA": ("pneumonia", "person{patient}_bacteria_{n}.jpeg"),
-            "NORMAL": ("normal", "IM-{patient:04}-{visit:04}.jpeg"),
+            "NORMAL": ("normal", "IM-{patient:04}-{day:04}.jpeg"),
             "TURBERCULOSIS": ("pneumonia", "Tuberculosis-{n}.png"),
         },
         {"test": (16, 28, 20, 2), "train": (2, 2, 2, 2)},
@@ -140,39 +113,53 @@ def write_phantoms(folder: Path, scale: float = 1.0, seed: int = 0, shortcut: bo
                 kept = sound[Path(name, split, kind).as_posix()] = []
                 for index in range(films):
                     n, fault = next(numbers), next(faults)
-                    visit = int(name == "mostafiz" and label != "covid" and index % 16 == 1)
-                    hospital, patient = source.hospitals[n % len(source.hospitals)], n - visit
-                    film = draw(label, (seed << 32) + patient, hospital, 128, shortcut, visit)
-                    file = pattern.format(n=n, patient=patient, visit=visit + 1)
+                    day = int(name == "mostafiz" and label != "covid" and index % 16 == 1)
+                    hospital, patient = source.hospitals[n % len(source.hospitals)], n - day
+                    film = draw(label, (seed << 32) + patient, hospital, 128, shortcut, day)
+                    file = pattern.format(n=n, patient=patient, day=day + 1)
                     path = folder / name / source.root / split / kind / file
-                    _write_film(film, path, name, fault, disguised=index == 0 and split == "test")
-                    if fault is None:
+                    film = _spoil(film, fault, n) if fault else film
+                    _write_film(film, path, name, disguised=index == 0 and split == "test")
+                    if not fault:
                         kept.append(path)
     _plant_copies(sound, scale, rng)
 
 
-def _deal_faults(source: Source, films: int, rng: np.random.Generator) -> list[Fault | None]:
+def _deal_faults(source: Source, films: int, rng: np.random.Generator) -> list[str]:
     """Space the faults evenly through a split, so that each class gets its share."""
-    faults: list[Fault | None] = [None] * films
+    faults = [""] * films
     number, offset = round(films * source.fault_rate), rng.random()
     for turn in range(number):
         faults[int((turn + offset) * films / number)] = source.faults[turn % len(source.faults)]
     return faults
 
 
-def _write_film(film: Phantom, path: Path, name: str, fault: Fault | None, disguised: bool) -> None:
-    def picture(pixels: np.ndarray) -> Image.Image:
-        mask = pixels.dtype == bool
-        drawn = Image.fromarray(pixels).convert("L")
-        drawn = fault(drawn, mask) if fault else drawn
-        return drawn.point(lambda grey: 255 * (grey > 127)) if mask else drawn
+def _spoil(film: Phantom, fault: str, seed: int) -> Phantom:
+    """A film that cleaning should catch. The masks follow the picture."""
+    grey = film.image.astype(int)
+    if fault == "washed out":
+        return film._replace(image=np.minimum(60 + grey * 5 // 4, 255).astype(np.uint8))
+    if fault == "inverted":
+        return film._replace(image=np.minimum(255 - grey, 235).astype(np.uint8))
+    if fault == "rotated":
+        return Phantom(*(np.rot90(layer) for layer in film))
+    rng = np.random.default_rng(seed)  # frames differ, or they would pass for copies of each other
+    sides = rng.integers(72, 104, 2)
+    margins = [
+        (m, 128 - side - m) for side, m in zip(sides, rng.integers(128 - sides), strict=True)
+    ]
+    small = [Image.fromarray(layer).resize(tuple(sides[::-1].tolist())) for layer in film]
+    image, lungs, lesions = (np.pad(np.asarray(layer), margins) for layer in small)
+    return Phantom(image if fault == "framed" else np.maximum(image, 20), lungs, lesions)
 
-    image = picture(film.image)
+
+def _write_film(film: Phantom, path: Path, name: str, disguised: bool) -> None:
+    image, lungs, lesions = (Image.fromarray(layer).convert("L") for layer in film)
     if name == "covidqu":
-        _save(picture(film.lungs), _beside(path, "lung masks"))
-        _save(picture(film.lesions), _beside(path, "infection masks"))
+        _save(lungs, _beside(path, "lung masks"))
+        _save(lesions, _beside(path, "infection masks"))
     elif name == "radiography":
-        mask = picture(film.lungs).resize((110, 110), Image.Resampling.NEAREST)
+        mask = lungs.resize((110, 110), Image.Resampling.NEAREST)
         _save(mask.convert("RGB"), _beside(path, "masks"))
     elif name == "dataset3":
         image = image.resize((156, 128))
@@ -197,12 +184,10 @@ def _plant_copies(sound: dict[str, list[Path]], scale: float, rng: np.random.Gen
 
 
 def _altered(original: Path, replaced: Path, rng: np.random.Generator) -> Image.Image:
-    """Resampled and a little darker, at the size of the film that it replaces."""
+    """Resampled and a little brighter, at the size of the film that it replaces."""
     side, shift = int(rng.integers(96, 120)), int(rng.integers(2, 7))
     with Image.open(original) as picture, Image.open(replaced) as old:
-        return (
-            picture.resize((side, side)).resize(old.size).point(lambda grey: max(0, grey - shift))
-        )
+        return picture.resize((side, side)).resize(old.size).point(lambda grey: grey + shift)
 
 
 def _beside(image: Path, masks: str) -> Path:
