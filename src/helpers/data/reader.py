@@ -1,0 +1,226 @@
+"""Any X-ray file to one grey picture."""
+
+import re
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from PIL import Image, ImageChops, ImageOps, UnidentifiedImageError
+from PIL.ExifTags import Base as Tag
+
+from helpers.errors import InputError
+
+MAX_PIXELS = 80_000_000  # A 43 cm detector with 0.1 mm pixels has 18 million.
+TOO_LARGE = f"over the limit of {MAX_PIXELS:,} pixels"
+
+FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")
+SUFFIXES = {
+    *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
+    *(".dcm", ".dicom"),
+}
+OTHER_SUFFIXES = {
+    *(".csv", ".tsv", ".txt", ".md", ".json", ".xml", ".yaml", ".yml", ".html", ".pdf", ".docx"),
+    *(".xls", ".xlsx", ".parquet", ".zip", ".gz", ".tar", ".py", ".ipynb", ".db", ".ini"),
+}
+
+HEAD = 134  # bytes that tell the formats apart
+DICOM = re.compile(rb"(?s).{128}DICM.?\0|[\x02\x08]\0[\0-\x20]\0|\0\x08\0[\0-\x20]")  # or a tag
+TIFF = re.compile(rb"II[*+]\0|MM\0[*+]")
+PICTURE = re.compile(rb"(?s)\x89PNG|\xff\xd8\xff|BM.{4}\0{4}|GIF8[79]a|RIFF.{4}WEBP")
+
+
+def is_image(path: Path) -> bool:
+    """Whether a file met in a folder counts as an X-ray. A broken one does, to be reported."""
+    if path.name.startswith(".") or path.name.upper() == "DICOMDIR" or "__MACOSX" in path.parts:
+        return False
+    if path.suffix.lower() in SUFFIXES:
+        return True
+    if path.suffix.lower() in OTHER_SUFFIXES:
+        return False
+    try:
+        head = _head(path) if path.is_file() else b""
+    except OSError:
+        return True
+    if DICOM.match(head):
+        from helpers.data.dicom import holds_image
+
+        return holds_image(path)
+    return bool(PICTURE.match(head) or TIFF.match(head))
+
+
+def read_xray(path: str | Path) -> np.ndarray:
+    """A 2-D uint8 picture, bone bright and upright, at the file's own size.
+
+    Reads PNG, JPEG, TIFF, BMP, WebP, GIF and DICOM, whatever the file is called.
+    Any failure is an InputError of one line: the path and the reason.
+    """
+    return read_with_note(path)[0]
+
+
+def read_with_note(path: str | Path) -> tuple[np.ndarray, str]:
+    """The picture of `read_xray`, and a note if something in the file had to be ignored."""
+    try:
+        head = _head(path)
+        if not head:
+            raise InputError("the file is empty")
+        if DICOM.match(head):
+            from helpers.data.dicom import read_dicom
+
+            return read_dicom(path)
+        # Given a path, Pillow maps a plain TIFF into memory, and scrambles it if it is rotated.
+        with open(path, "rb") as file:
+            return _read_picture(file, path, head), ""
+    except Exception as error:  # Decoders raise all kinds of exception on a damaged file.
+        raise InputError(f"{path}: {_reason(error)}") from error
+
+
+def check_size(width: int, height: int, frames: int = 1) -> None:
+    if width * height > MAX_PIXELS:
+        raise InputError(f"{width} x {height} is {TOO_LARGE}")
+    if frames > 1:
+        raise InputError(f"holds {frames} frames, not one X-ray")
+
+
+def to_grey(pixels: np.ndarray) -> np.ndarray:
+    """Grey, grey and alpha, RGB or RGBA of any depth to 8-bit grey. Transparent is black."""
+    if pixels.dtype == np.uint8:
+        return np.asarray(_flatten(Image.fromarray(pixels)))
+    if pixels.ndim == 2:
+        return _scale(pixels)
+    channels = pixels.shape[2]
+    grey = _scale(
+        pixels[..., :3] @ [299.0, 587.0, 114.0] / 1000 if channels > 2 else pixels[..., 0]
+    )
+    if channels in (2, 4) and (opaque := pixels[..., -1].max()):
+        return np.rint(grey * (pixels[..., -1] / opaque)).astype(np.uint8)
+    return grey
+
+
+def _scale(values: np.ndarray) -> np.ndarray:
+    """Keep the top 8 of the bits in use (or of 0 to 1), which undoes any widening of 8 bits.
+
+    Values that are negative, or would fill under half of the grey scale that way, are stretched
+    from their lowest to their highest instead.
+    """
+    values = values.astype(np.result_type(values.dtype, np.float32))
+    low, high = _range_in_use(values)
+    full = 1 if high <= 1 else max(256, 2 ** int(high).bit_length())
+    if low == high or (low >= 0 and high - low >= full / 2):
+        levels = np.floor(values * (256 / full))
+    else:
+        levels = np.rint((values - low) * (255 / (high - low)))
+    return np.nan_to_num(levels.clip(0, 255), copy=False).astype(np.uint8)
+
+
+def _range_in_use(values: np.ndarray) -> tuple[float, float]:
+    """Lowest and highest value, without hot pixels or a burnt-in marker far from the rest."""
+    values = values[np.isfinite(values)]
+    if not values.size:
+        raise InputError("no pixel holds a number")
+    low, high = np.percentile(values, [1, 99])
+    if reach := 2 * (high - low):
+        values = values[(values >= low - reach) & (values <= high + reach)]
+    return float(values.min()), float(values.max())
+
+
+def _head(path: str | Path) -> bytes:
+    with open(path, "rb") as file:
+        return file.read(HEAD)
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, Image.DecompressionBombError | Image.DecompressionBombWarning):
+        return TOO_LARGE
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    return f"damaged or truncated image ({' '.join(str(error).split()) or type(error).__name__})"
+
+
+def _read_picture(file: BinaryIO, path: str | Path, head: bytes) -> np.ndarray:
+    try:
+        image = Image.open(file, formats=FORMATS)
+    except UnidentifiedImageError:
+        if TIFF.match(head):
+            return _read_deep_tiff(path)
+        if PICTURE.match(head):
+            raise InputError("damaged or truncated image") from None
+        raise InputError("not a PNG, JPEG, TIFF, BMP, WebP, GIF or DICOM image") from None
+    with image:
+        check_size(*image.size, _count_frames(image, path))
+        if image.format == "TIFF" and _is_deep_tiff(image):
+            return _read_deep_tiff(path)
+        image.load()
+        if image.format == "PNG" and head[24] == 16:  # the bit depth
+            grey = Image.fromarray(to_grey(_deep_png(image, path)))
+        else:
+            grey = _flatten(image)
+        return _upright(grey, image.getexif().get(Tag.Orientation, 1))
+
+
+def _count_frames(image: Image.Image, path: str | Path) -> int:
+    """A camera's preview (MPO) and a TIFF's thumbnails are not frames."""
+    if image.format == "MPO" or not getattr(image, "is_animated", False):
+        return 1
+    if image.format == "TIFF":
+        from tifffile import TiffFile
+
+        with TiffFile(path) as tiff:
+            return _count_pages(tiff)
+    return getattr(image, "n_frames", 1)
+
+
+def _count_pages(tiff: Any) -> int:
+    return tiff.pages.first.imagedepth + sum(not page.is_reduced for page in tiff.pages[1:])
+
+
+def _flatten(image: Image.Image) -> Image.Image:
+    """An 8-bit image of any mode as grey on black. Alpha that is all zero was never filled in."""
+    if image.mode == "LAB":
+        return image.getchannel("L")
+    if not image.has_transparency_data:
+        return image if image.mode == "L" else image.convert("L")
+    if image.mode not in ("LA", "RGBA"):
+        image = image.convert("LA" if image.mode == "La" else "RGBA")
+    grey, alpha = image.convert("L"), image.getchannel("A")
+    return grey if alpha.getextrema() in ((0, 0), (255, 255)) else ImageChops.multiply(grey, alpha)
+
+
+def _upright(grey: Image.Image, orientation: int) -> np.ndarray:
+    if orientation == 1:
+        return np.asarray(grey)
+    bare = Image.fromarray(np.asarray(grey))  # Pillow rewrites metadata, and fails on bad fields.
+    bare.getexif()[Tag.Orientation] = orientation
+    return np.asarray(ImageOps.exif_transpose(bare))
+
+
+def _deep_png(image: Image.Image, path: str | Path) -> np.ndarray:
+    """Pillow keeps all 16 bits only of plain grey."""
+    if image.mode == "I;16":
+        return np.asarray(image)
+    from imagecodecs import png_decode
+
+    return png_decode(Path(path).read_bytes())
+
+
+def _is_deep_tiff(image: Image.Image) -> bool:
+    tags = image.getexif()
+    deep = np.max(tags.get(Tag.BitsPerSample, 1)) > 8
+    return bool(deep) and image.mode != "CMYK"
+
+
+def _read_deep_tiff(path: str | Path) -> np.ndarray:
+    """Over 8 bits, Pillow truncates colour, ignores white-is-zero and lacks several types."""
+    from tifffile import PHOTOMETRIC, TiffFile
+
+    with TiffFile(path) as tiff:
+        page = tiff.pages.first
+        check_size(page.imagewidth, page.imagelength, _count_pages(tiff))
+        if page.photometric > PHOTOMETRIC.RGB or page.samplesperpixel > 4:
+            raise InputError("a TIFF of this depth must be grey or RGB")
+        pixels = page.asarray()
+        grey = to_grey(np.moveaxis(pixels, 0, -1) if page.axes == "SYX" else pixels)
+        if page.tags.valueof(Tag.PhotometricInterpretation) == PHOTOMETRIC.MINISWHITE:
+            grey = 255 - grey
+        return _upright(Image.fromarray(grey), int(page.tags.valueof(Tag.Orientation, 1)))
