@@ -40,7 +40,7 @@ def holds_image(path: Path) -> bool:
         header = dcmread(path, force=True, stop_before_pixels=True)
         kind = header.get("SOPClassUID") or header.file_meta.MediaStorageSOPClassUID
         return "Rows" in header or "Image" in kind.name
-    except Exception:  # noqa: BLE001 - too damaged to tell, so let reading report it.
+    except Exception:
         return True
 
 
@@ -51,7 +51,7 @@ def read_dicom(path: str | Path) -> tuple[np.ndarray, str]:
         return _display(_decode(dataset), dataset)
     except InputError:
         raise
-    except Exception:  # noqa: BLE001 - pydicom raises all kinds on a damaged file.
+    except Exception:
         raise InputError(DAMAGED) from None
 
 

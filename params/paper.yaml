@@ -1,0 +1,58 @@
+# The papers' whole data sets and their own settings. Needs a GPU.
+# A line marked "ours" settles something that the paper leaves open: see docs/departures.md.
+
+seed: 0
+
+classes: # each with other names that its folder may have; case and punctuation do not count
+  covid: [COVID-19]
+  pneumonia: [Non-COVID, Viral Pneumonia, Bacterial Pneumonia, Viral, Bacterial, Virus, Bacteria,
+              Pneumonia Viral, Pneumonia Bacterial]
+  normal: []
+
+datasets:
+  covidqu:
+    title: COVID-QU-Ex
+    within: Lung Segmentation Data
+    split: {method: folders}
+  mostafiz:
+    title: Mostafiz
+    split: {method: stratified, test: 0.3, validation: 0.2} # ours; gives the paper's Table 1
+  radiography:
+    title: Dataset 1
+    ignore: [Lung_Opacity]
+    split: {method: stratified, test: 0.2, validation: 0.1} # the validation split is ours
+  dataset2:
+    title: Dataset 2
+    within: test
+    split: {method: test}
+  dataset3:
+    title: Dataset 3
+    within: test
+    ignore: [TURBERCULOSIS, TUBERCULOSIS]
+    split: {method: test}
+
+ensemble:
+  datasets: [covidqu, mostafiz] # the larger, then the smaller
+  cleaning:
+    datasets: [covidqu] # ours
+    dark_below: 10
+    max_dark: 0.25
+    bright_above: 240
+    max_bright: 0.15
+  networks: [resnet50, vgg19, vgg16]
+  size: 224 # ours
+  pooling: average # ours
+  head: {units: [1024, 1024], dropout: 0.3, activation: relu} # the activation is ours
+  plain: {epochs: 40}
+  scheduled: {epochs: 100, reduce_after: 3, stop_after: 6} # the cap on epochs is ours
+  keep: 160
+  glcm: {size: 256, distances: [2, 3, 4], directions: 8, keep: 80} # size and distances are ours
+  classifiers:
+    RF: {trees: 200}
+    LDA: {}
+    LR: {standardise: true} # ours
+    ANN:
+      standardise: true # ours
+      layers: {units: [550, 550, 550, 550, 550]}
+      schedule: {epochs: 100, reduce_after: 4, stop_after: 8}
+  detectors: [RF, ANN] # the classifiers of Table 7, one for each data set

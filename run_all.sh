@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# ./run_all.sh [PROFILE or FILE.yaml] [--data DIR] [--only NN ...]   regenerate the figures
+# ./run_all.sh --lab                                                 open JupyterLab
+# ./run_all.sh --test [pytest arguments]                             run every check
+# ./run_all.sh --refresh [--only NN ...]                             store the notebooks' outputs
+set -euo pipefail
+root=$(cd "$(dirname "$(realpath "${BASH_SOURCE[0]}")")" && pwd)
+venv=$root/.venv
+
+find_python() {
+  for python in python3 python3.13 python3.12 python3.11; do
+    if "$python" -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' 2>/dev/null; then
+      echo "$python"
+      return
+    fi
+  done
+  echo "cxr-repro needs Python 3.11, 3.12 or 3.13 on the PATH." >&2
+  return 1
+}
+
+# The stamp is written last, so an interrupted set-up starts again.
+stamp=$(cat "$root/requirements.lock" "$root/pyproject.toml" <(echo "$root") | cksum)
+if [[ $(cat "$venv/stamp" 2>/dev/null) != "$stamp" ]]; then
+  echo "Building the pinned environment in $venv"
+  python=$(find_python)
+  "$python" -m venv --clear "$venv"
+  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check uv
+  "$venv/bin/uv" pip install --quiet --python "$venv" --compile-bytecode \
+    --requirement "$root/requirements.lock" --editable "$root"
+  echo "$stamp" >"$venv/stamp"
+fi
+export PATH=$venv/bin:$PATH
+
+case ${1:-} in
+  --test)
+    cd "$root"
+    ruff check .
+    ruff format --check .
+    mypy
+    exec pytest "${@:2}"
+    ;;
+  --lab) exec jupyter lab --notebook-dir "$root" "${@:2}" ;;
+  --refresh) exec cxr-repro refresh "${@:2}" ;;
+  *) exec cxr-repro run "$@" ;;
+esac

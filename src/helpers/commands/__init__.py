@@ -1,0 +1,1 @@
+"""The cxr-repro command. Nothing else imports this package."""

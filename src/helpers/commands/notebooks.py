@@ -1,0 +1,63 @@
+"""Find and execute notebooks."""
+
+import logging
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+
+from helpers.errors import InputError
+from helpers.places import NOTEBOOKS, write_whole
+
+
+def find_notebooks(only: list[str]) -> list[Path]:
+    """All numbered notebooks in order, or those whose number or name is in `only`."""
+    found = {path.name[:2]: path for path in sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))}
+    numbers = [Path(name).name.split("_")[0].zfill(2) for text in only for name in text.split(",")]
+    if unknown := [number for number in numbers if number not in found]:
+        raise InputError(f"No notebook {unknown[0]}. There are: {' '.join(found)}")
+    return [path for number, path in found.items() if number in numbers or not only]
+
+
+def paper_of(notebook: Path) -> str:
+    """The folder of figures/<profile>/ that the notebook writes to, from its metadata."""
+    return nbformat.read(notebook, 4).metadata["cxr_repro"]["paper"]
+
+
+def execute(notebook: Path, output: Path, parameters: dict[str, str | None]) -> Any:
+    """Run a notebook on a fresh kernel, passing its progress bars on to the terminal."""
+    output.parent.mkdir(parents=True, exist_ok=True)
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    try:
+        return papermill.execute_notebook(
+            notebook,
+            output,
+            parameters,
+            kernel_name="python3",
+            progress_bar=False,
+            request_save_on_cell_execute=False,
+            stderr_file=sys.stderr,
+        )
+    except papermill.PapermillExecutionError as error:
+        cause = f"cell {error.exec_count}: {error.ename}: {error.evalue}"
+        raise InputError(
+            f"{notebook.name} failed in {cause}\nThe traceback is in {output}"
+        ) from None
+    except RuntimeError as error:  # nbclient's, for a kernel that died or never started
+        raise InputError(f"{notebook.name} failed: {error}. Did memory run out?") from None
+
+
+def store_outputs(executed: Any, notebook: Path) -> None:
+    """Keep what GitHub can show and nbval can check; drop timings, progress bars and scripts."""
+    executed.metadata = nbformat.read(notebook, 4).metadata
+    for cell in executed.cells:
+        cell.metadata = {"tags": cell.metadata["tags"]} if cell.metadata.get("tags") else {}
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+            for data in (output.get("data", {}) for output in cell.outputs):
+                for kind in [kind for kind in data if re.search("plotly|widget", kind)]:
+                    del data[kind]
+    write_whole(notebook, (nbformat.writes(executed) + "\n").encode())

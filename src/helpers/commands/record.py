@@ -1,0 +1,65 @@
+"""run.json: what a run used, and how long it took."""
+
+import json
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import psutil
+from joblib import cpu_count
+
+from helpers.cache import fingerprint, store
+from helpers.networks.catalogue import CATALOGUE
+from helpers.networks.weights import Network
+from helpers.places import write_whole
+from helpers.settings import Settings
+
+PACKAGES = "cxr-repro tensorflow keras numpy pandas scikit-learn mrmr-selection numba pillow plotly"
+
+
+def describe_inputs(xrays: pd.DataFrame, networks: list[Network]) -> dict[str, Any]:
+    return {
+        "data": {
+            title: {
+                "images": rows["label"].value_counts(sort=False).to_dict(),
+                "fingerprint": fingerprint(sorted(rows["id"])),
+            }
+            for title, rows in xrays.groupby("dataset", sort=False)
+        },
+        "weights": {
+            network.title: network.weights_id
+            and {
+                "published_at": CATALOGUE[network.architecture].source,
+                "sha256": network.weights_id,
+            }
+            for network in networks
+        },
+    }
+
+
+def clock(settings: Settings, paper: str, notebook: str, seconds: float) -> None:
+    """Note a notebook's time. The total includes the earlier runs that filled this cache."""
+    key = f"clock/{settings.name}/{paper}"
+    times = store().get(key, {})
+    total = times.get(notebook, {}).get("since_cache_was_empty", 0) + round(seconds)
+    times[notebook] = {"last_run": round(seconds), "since_cache_was_empty": total}
+    store()[key] = times
+
+
+def write_record(folder: Path, settings: Settings, paper: str, inputs: dict[str, Any]) -> None:
+    others = {"data", "weights", "ensemble", "multilevel", "audit"} - {paper}  # and no local paths
+    record = {
+        "settings": settings.model_dump(mode="json", exclude=others),
+        **inputs,
+        "versions": {"python": platform.python_version()}
+        | {package: version(package) for package in PACKAGES.split()},
+        "machine": {
+            "system": f"{platform.system()} {platform.machine()}",
+            "cores": cpu_count(),
+            "memory_gb": round(psutil.virtual_memory().total / 2**30),
+        },
+        "seconds": dict(sorted(store().get(f"clock/{settings.name}/{paper}", {}).items())),
+    }
+    write_whole(folder / "run.json", (json.dumps(record, indent=1) + "\n").encode())

@@ -1,0 +1,101 @@
+"""A manifest's pixels, and results that are kept image by image."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+import psutil
+from joblib import cpu_count
+from PIL import Image
+
+from helpers.cache import fingerprint, store
+from helpers.data.reader import read_xray
+from helpers.errors import InputError
+from helpers.progress import progress
+
+VERSION = 1  # of reading and resizing: part of the key of every per-image result
+CHUNK = 64  # images in memory at once, and the most that a killed run loses
+THUMBNAIL = 64
+SURVEY = np.dtype([("histogram", "u4", 256), ("thumbnail", "u1", (THUMBNAIL, THUMBNAIL))])
+
+T = TypeVar("T")
+
+
+def resize(image: np.ndarray, size: int) -> np.ndarray:
+    """Squeeze to a square, with antialiasing."""
+    return np.asarray(Image.fromarray(image).resize((size, size), Image.Resampling.BILINEAR))
+
+
+def read_each(paths: Iterable[str], use: Callable[[np.ndarray], T]) -> list[T]:
+    """Apply `use` to each file's picture on all cores. One error names all unreadable files."""
+
+    def attempt(path: str) -> T | InputError:
+        try:
+            return use(read_xray(path))
+        except InputError as error:
+            return error
+
+    with ThreadPoolExecutor(min(cpu_count(), 8)) as pool:
+        results = list(pool.map(attempt, paths))
+    if errors := [str(result) for result in results if isinstance(result, InputError)]:
+        raise InputError("\n".join(errors))
+    return [result for result in results if not isinstance(result, InputError)]
+
+
+def load_pixels(xrays: pd.DataFrame, size: int, column: str = "path") -> np.ndarray:
+    """(n, size, size) uint8 pictures of the X-rays, or of the masks in `column`."""
+    return np.stack(read_each(xrays[column], lambda image: resize(image, size)))
+
+
+def per_image(
+    xrays: pd.DataFrame, task: str, key: object, compute: Callable[[pd.DataFrame], np.ndarray]
+) -> np.ndarray:
+    """A result for each row, computing only those whose content the cache has not met.
+
+    `key` holds the version and settings of `compute`; `task` labels the progress bar.
+    """
+    cache, prefix = store(), fingerprint(VERSION, key)
+    distinct = xrays.drop_duplicates("id")
+    new = distinct[[f"{prefix}/{image}" not in cache for image in distinct["id"]]]
+    errors = []
+    with progress(total=len(new), desc=task, unit=" images") as bar:
+        for start in range(0, len(new), CHUNK):
+            chunk = new.iloc[start : start + CHUNK]
+            try:
+                results = compute(chunk)
+            except InputError as error:
+                errors += str(error).splitlines()
+                continue
+            _check_memory(task, len(xrays) * results[0].nbytes)
+            with cache.transact():
+                for image, result in zip(chunk["id"], results, strict=True):
+                    cache[f"{prefix}/{image}"] = np.asarray(result)
+            bar.update(len(chunk))
+    if errors:
+        raise InputError("\n  ".join([f"Cannot read {len(errors)} of the images:", *errors[:20]]))
+    first = cache[f"{prefix}/{xrays['id'].iloc[0]}"]
+    stacked = np.empty((len(xrays), *first.shape), first.dtype)
+    for row, image in enumerate(xrays["id"]):
+        stacked[row] = cache[f"{prefix}/{image}"]
+    return stacked
+
+
+def _check_memory(task: str, needed: int) -> None:
+    if needed > psutil.virtual_memory().total / 2:
+        raise InputError(
+            f"{task} needs {needed / 1e9:.1f} GB, over half of this machine's memory. "
+            "Use a smaller image size, fewer images or average pooling."
+        )
+
+
+def survey(xrays: pd.DataFrame) -> np.ndarray:
+    """Each X-ray's grey-level `histogram` and `thumbnail`. This also proves that it opens."""
+
+    def look(image: np.ndarray) -> tuple[list[int], np.ndarray]:
+        return Image.fromarray(image).histogram(), resize(image, THUMBNAIL)
+
+    return per_image(
+        xrays, "Reading", "survey", lambda chunk: np.array(read_each(chunk["path"], look), SURVEY)
+    )

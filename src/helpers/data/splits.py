@@ -1,0 +1,76 @@
+"""Assign X-rays to training, validation and test, and say which ones leak across."""
+
+import numpy as np
+import pandas as pd
+
+from helpers.cache import fingerprint
+from helpers.data.copies import connect
+from helpers.errors import InputError
+from helpers.settings import Split
+
+SPLITS = ["train", "validation", "test"]
+
+
+def lottery(names: pd.Series, seed: int) -> pd.Series:
+    """A number in [0, 1) for each name, whatever other names there are."""
+    return names.map(lambda name: int(fingerprint(seed, name)[:12], 16) / 16**12)
+
+
+def _stratified(xrays: pd.DataFrame, rule: Split, seed: int) -> pd.Series:
+    from sklearn.model_selection import train_test_split
+
+    split = pd.Series("train", xrays.index)
+    rest = xrays.sort_values(["id", "label", "file"])["label"].astype(str)
+    for name, share in (("test", rule.test), ("validation", rule.validation)):
+        if share:
+            rest, held = train_test_split(rest, test_size=share, stratify=rest, random_state=seed)
+            split[held.index] = name
+    return split
+
+
+def _grouped(xrays: pd.DataFrame, rule: Split, seed: int) -> pd.Series:
+    """Copies and patients stay together, and an added file moves no unrelated one."""
+    known = xrays.dropna(subset="patient")
+    patients = "\0" + known["patient"].astype(str)  # sorts first, so it names the family
+    draw = lottery(connect(xrays["group"], known["group"], patients), seed)
+    limits = [draw < rule.test, draw < rule.test + (1 - rule.test) * rule.validation]
+    return pd.Series(np.select(limits, ["test", "validation"], "train"), xrays.index)
+
+
+def assign_splits(xrays: pd.DataFrame, rule: Split, seed: int) -> pd.Series:
+    """The split of each X-ray of one data set."""
+    if rule.method == "test":
+        return pd.Series("test", xrays.index)
+    if rule.method == "folders":
+        if len(outside := xrays[xrays["split"].isna()]):
+            raise InputError(f"{outside['path'].iloc[0]} is in no train, val or test folder")
+        return xrays["split"]
+    try:
+        return (_stratified if rule.method == "stratified" else _grouped)(xrays, rule, seed)
+    except ValueError as error:
+        counts = xrays["label"].value_counts().to_dict()
+        raise InputError(f"{xrays['dataset'].iloc[0]} is too small to split: {counts}") from error
+
+
+def require_every_class(xrays: pd.DataFrame) -> None:
+    """Refuse data sets that cannot be trained, validated and tested on every class."""
+    for dataset, rows in xrays.groupby("dataset", sort=False):
+        present = set(zip(rows["split"], rows["label"], strict=True))
+        for split in SPLITS:
+            for label in xrays["label"].cat.categories:
+                if (split, label) not in present:
+                    raise InputError(f"{dataset} has no '{label}' images in its {split} split")
+
+
+def leaks(tested: pd.DataFrame, trained: pd.DataFrame) -> pd.Series:
+    """Which tested X-rays have a copy, or another film of their patient, among the trained."""
+    same_patient = tested["patient"].isin(trained["patient"].dropna())
+    return tested["group"].isin(trained["group"]) | same_patient
+
+
+def matched_sample(xrays: pd.DataFrame, like: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """A sample with the class counts of `like` or, failing that, the largest in its proportions."""
+    wanted, available = like["label"].value_counts(), xrays["label"].value_counts()
+    quota = np.floor(wanted * min(1, (available / wanted).min()) + 1e-9)
+    rank = lottery(xrays["id"], seed).groupby(xrays["label"], observed=True).rank(method="first")
+    return xrays[rank <= xrays["label"].map(quota).astype(float)]

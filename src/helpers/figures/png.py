@@ -1,0 +1,58 @@
+"""Figures as PNG, through kaleido and Chrome."""
+
+import atexit
+import functools
+import os
+from typing import Any
+
+from helpers.cache import fingerprint, store
+
+HOW_TO_GET_CHROME = (
+    "No PNGs were drawn, as Chrome was not found: install Chrome or Chromium "
+    "(or run plotly_get_chrome) and run again."
+)
+
+
+def chrome_found() -> bool:
+    from choreographer.browsers import Chromium
+
+    return bool(Chromium.find_browser(skip_local=False))
+
+
+def wanted() -> bool:
+    return os.environ.get("CXR_REPRO_PNG") != "0"
+
+
+def get_chrome() -> bool:
+    """Whether Chrome is there, after letting kaleido download it if it was not."""
+    if not chrome_found():
+        import kaleido
+
+        try:
+            kaleido.get_chrome_sync()
+        except (OSError, RuntimeError):
+            return False
+    return chrome_found()
+
+
+@functools.cache
+def _start_chrome() -> bool:
+    """Start one Chrome for all of this process's figures."""
+    if not chrome_found():
+        return False
+    import kaleido
+
+    kaleido.start_sync_server(mathjax=False, silence_warnings=True)
+    atexit.register(kaleido.stop_sync_server, silence_warnings=True)
+    return True
+
+
+def render(figure: Any) -> bytes | None:
+    """The picture, or None without Chrome. An unchanged figure comes from the cache."""
+    key = f"png/{fingerprint(figure.to_json())}"
+    if wanted() and key not in store() and _start_chrome():
+        import kaleido
+
+        size = {"width": figure.layout.width, "height": figure.layout.height or 480}
+        store()[key] = kaleido.calc_fig_sync(figure, {"format": "png", **size})
+    return store().get(key) if wanted() else None

@@ -1,0 +1,1 @@
+"""The CNNs. Only `catalogue` and `weights` can be imported without TensorFlow."""

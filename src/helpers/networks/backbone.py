@@ -1,0 +1,63 @@
+"""A network's convolutional part, built for one image size and loaded with its weights."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import safe_open
+
+from helpers.errors import InputError
+from helpers.networks.architectures import BLOCKS, Tensor, layers
+from helpers.networks.catalogue import CATALOGUE
+from helpers.networks.runtime import keras
+from helpers.networks.weights import Network
+
+IMAGENET_MEAN = np.array([0.485, 0.456, 0.406])
+IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225])
+PYTORCH_NAMES = {
+    "kernel": "weight",
+    "bias": "bias",
+    "gamma": "weight",
+    "beta": "bias",
+    "moving_mean": "running_mean",
+    "moving_variance": "running_var",
+}
+
+
+def load_checkpoint(model: Any, path: Path) -> None:
+    """Set every weight of the model from a safetensors file in PyTorch's layout."""
+    with safe_open(path, "numpy") as checkpoint:
+        available = set(checkpoint.keys())
+        for layer in model.layers:
+            for weight in layer.weights:
+                key = f"{layer.name.replace('-', '.')}.{PYTORCH_NAMES[weight.name]}"
+                value = checkpoint.get_tensor(key) if key in available else np.empty(0)
+                if value.size != np.prod(weight.shape):
+                    raise InputError(f"{path} is another network's: {key} is missing or misshapen")
+                if weight.name == "kernel":  # PyTorch stores (out, in, row, column)
+                    depthwise = isinstance(layer, layers.DepthwiseConv2D)
+                    value = value.reshape(len(value), -1, *weight.shape[:2])
+                    value = value.transpose((2, 3, 0, 1) if depthwise else (2, 3, 1, 0))
+                weight.assign(value)
+
+
+def build_blocks(network: Network, size: int) -> list[Tensor]:
+    """The input, which takes grey levels from 0 to 255, then the output of every block."""
+    grey = keras.Input((size, size, 1))
+    rgb = layers.Rescaling(
+        (1 / 255 / IMAGENET_DEVIATION).tolist(), (-IMAGENET_MEAN / IMAGENET_DEVIATION).tolist()
+    )(layers.Concatenate()([grey] * 3))
+    blocks = [grey, *BLOCKS[network.architecture](rgb)]
+    if network.path:
+        load_checkpoint(keras.Model(grey, blocks[-1]), network.path)
+    return blocks
+
+
+def feature_model(network: Network, size: int, flatten: bool) -> Any:
+    """Pixels to the averages of every stage side by side, or to the whole last feature map."""
+    blocks = build_blocks(network, size)
+    if flatten:
+        return keras.Model(blocks[0], layers.Flatten()(blocks[-1]))
+    stages = CATALOGUE[network.architecture].stages
+    averages = [layers.GlobalAveragePooling2D()(blocks[index]) for index in stages]
+    return keras.Model(blocks[0], layers.Concatenate()(averages))

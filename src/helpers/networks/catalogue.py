@@ -1,0 +1,26 @@
+"""What is known of each network without building it."""
+
+from typing import Literal, NamedTuple
+
+Architecture = Literal["resnet50", "vgg16", "vgg19", "mobilenetv2", "alexnet"]
+
+
+class Entry(NamedTuple):
+    title: str
+    source: str  # of its ImageNet weights: a Hugging Face repository, or an address
+    stages: dict[int, int]  # the block that ends each stage, counted from 1, and its channels
+
+
+CATALOGUE: dict[Architecture, Entry] = {
+    "resnet50": Entry("ResNet50", "timm/resnet50.tv_in1k", {4: 256, 8: 512, 14: 1024, 17: 2048}),
+    "vgg16": Entry("VGG16", "timm/vgg16.tv_in1k", {4: 128, 7: 256, 10: 512, 13: 512}),
+    "vgg19": Entry("VGG19", "timm/vgg19.tv_in1k", {4: 128, 8: 256, 12: 512, 16: 512}),
+    "mobilenetv2": Entry(
+        "MobileNetV2", "timm/mobilenetv2_100.ra_in1k", {4: 24, 7: 32, 14: 96, 19: 1280}
+    ),
+    "alexnet": Entry(
+        "AlexNet",
+        "https://download.pytorch.org/models/alexnet-owt-7be5be79.pth",
+        {1: 64, 2: 192, 5: 256},
+    ),
+}

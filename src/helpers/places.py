@@ -1,0 +1,25 @@
+"""Where the project's own files are, and where a run writes."""
+
+import os
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parents[2]
+PARAMS = PROJECT / "params"
+NOTEBOOKS = PROJECT / "notebooks"
+
+
+def home() -> Path:
+    """The folder that receives figures/ and runs/."""
+    return Path(os.environ.get("CXR_REPRO_HOME", PROJECT)).resolve()
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("CXR_REPRO_CACHE", home() / "runs" / "cache")).resolve()
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Write a file so that a killed run leaves the old one or the new one, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.draft")
+    draft.write_bytes(content)
+    draft.replace(path)

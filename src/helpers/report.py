@@ -1,0 +1,110 @@
+"""Where a notebook's tables, figures and predictions go: to the reader, and to figures/."""
+
+import json
+import os
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from IPython.display import display
+from plotly.offline import get_plotlyjs, get_plotlyjs_version
+
+from helpers.figures import png
+from helpers.figures.style import WIDTH
+from helpers.places import home, write_whole
+from helpers.results.layout import Printed, layout
+from helpers.results.published import beside_published, load_published
+from helpers.settings import Settings
+
+FORMULA_STARTS = r"^(?=[=+\-@\t\r])"
+PLOTLY = "application/vnd.plotly.v1+json"
+
+
+def _numbered(name: str, title: str) -> str:
+    kind = name.rstrip("0123456789")
+    return f"{kind.capitalize()} {name[len(kind) :]}. {title}" if kind != name else title
+
+
+class Report:
+    """The results of one profile for one paper, in figures/<profile>/<paper>/."""
+
+    def __init__(self, settings: Settings, paper: str) -> None:
+        self.settings, self.paper = settings, paper
+        self.folder = home() / "figures" / settings.name / paper
+        drawn = ": drawn phantoms, so not a finding" if settings.phantoms else ""
+        self.origin = f"{settings.name} profile{drawn}"
+
+    def compare(self, table: pd.DataFrame, name: str) -> pd.DataFrame:
+        """The table with the paper's values from params/published/<paper>/<name>.csv."""
+        stand_ins = getattr(self.settings, self.paper).stands_in_for
+        return beside_published(table, load_published(self.paper, name), stand_ins)
+
+    def save(self, name: str, table: pd.DataFrame) -> None:
+        """Write a long table as CSV."""
+        table = table.copy()
+        if "ours" in table:
+            values = ["metric", "ours", "low", "high", "n", "published"]
+            table = table.reindex(columns=[*table.columns.drop(values, errors="ignore"), *values])
+        table.insert(0, "profile", self.settings.name)
+        table = table.replace(FORMULA_STARTS, "'", regex=True)  # text stays text in a spreadsheet
+        text = table.to_csv(index=False, float_format="%.6g")
+        write_whole(self.folder / f"{name}.csv", text.encode())
+
+    def table(
+        self, name: str, title: str, table: pd.DataFrame, rows: list[str], columns: list[str]
+    ) -> Printed:
+        """Save a long table, and return it laid out. Of several scorings that the layout does
+        not tell apart, the first is shown and all are saved.
+        """
+        self.save(name, table)
+        notes = [self.origin]
+        if "scoring" in table and "scoring" not in rows + columns:
+            notes.insert(0, table["scoring"].iloc[0])
+            table = table[table["scoring"] == notes[0]]
+        if "n" in table and table["n"].nunique() == 1:
+            notes.insert(0, f"{table['n'].iloc[0]:,} images")
+        notes += filter(None, [self.stand_ins(table)])
+        return layout(table, rows, columns, f"{_numbered(name, title)} ({'; '.join(notes)})")
+
+    def stand_ins(self, table: pd.DataFrame) -> str:
+        """A note on which of the table's networks and data sets stand in for the paper's."""
+        replaced = " ".join(table["published_for"].unique()) if "published_for" in table else ""
+        text = table.to_csv()
+        pairs = getattr(self.settings, self.paper).stands_in_for.items() if replaced else []
+        return "; ".join(f"{a} stands in for {b}" for a, b in pairs if a in text and b in replaced)
+
+    def figure(self, name: str, title: str, figure: Any, note: str = "") -> None:
+        """Show a figure, and save it as HTML and PNG. One that holds X-ray pixels goes to the
+        xrays/ subfolder, which git ignores for every profile but demo.
+        """
+        small = escape("; ".join(filter(None, [note, self.origin])), quote=False)
+        heading = _numbered(name, title)
+        figure.update_layout(
+            title_text=f"{escape(heading, quote=False)}<br><sup>{small}</sup>", width=WIDTH
+        )
+        has_pixels = any(trace.type == "image" for trace in figure.data)
+        path = self.folder / ("xrays" if has_pixels else "") / name
+        page = figure.to_html(include_plotlyjs=self._plotly_js(path.parent), div_id=name)
+        write_whole(path.with_suffix(".html"), page.encode())
+        bundle = {"text/plain": heading, PLOTLY: json.loads(figure.to_json())}
+        if picture := png.render(figure):
+            write_whole(path.with_suffix(".png"), picture)
+            bundle["image/png"] = picture
+        display(bundle, raw=True)
+
+    @staticmethod
+    def _plotly_js(page_folder: Path) -> str:
+        script = home() / "figures" / f"plotly-{get_plotlyjs_version()}.min.js"
+        if not script.exists():
+            write_whole(script, get_plotlyjs().encode())
+        return Path(os.path.relpath(script, page_folder)).as_posix()
+
+    def predictions(self, experiment: str, rows: pd.DataFrame) -> None:
+        """Replace one experiment's rows in this paper's predictions.parquet."""
+        path = self.folder / "predictions.parquet"
+        tables = [rows.assign(profile=self.settings.name, experiment=experiment)]
+        if path.exists():
+            tables.append(pd.read_parquet(path, filters=[("experiment", "!=", experiment)]))
+        table = pd.concat(tables).sort_values("experiment", kind="stable").dropna(axis=1, how="all")
+        write_whole(path, table.to_parquet(index=False, compression="zstd"))

@@ -1,0 +1,15 @@
+"""How many X-rays a manifest holds."""
+
+import pandas as pd
+
+
+def count_images(**stages: pd.DataFrame) -> pd.DataFrame:
+    """A long table of each manifest's counts by data set, class and split, totals ("all") too."""
+    tables = []
+    for stage, xrays in stages.items():
+        for dataset, rows in xrays.groupby("dataset", sort=False):
+            grid = pd.crosstab(rows["label"], rows["split"], margins=True, margins_name="all")
+            splits = [name for name in ("train", "validation", "test", "all") if name in grid]
+            counts = grid[splits].stack().rename_axis(["class", "split"]).rename("ours")
+            tables.append(counts.reset_index().assign(dataset=dataset, metric=stage))
+    return pd.concat(tables, ignore_index=True)[["dataset", "class", "split", "metric", "ours"]]

@@ -1,0 +1,54 @@
+"""Show a long results table the way a paper prints it."""
+
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import pandas as pd
+
+
+@dataclass(repr=False)
+class Printed:
+    """A pivoted table for a notebook. Each cell holds lines of text, ours first."""
+
+    cells: pd.DataFrame
+    caption: str
+
+    def __repr__(self) -> str:
+        flat = self.cells.map(lambda cell: cell.replace("\n", " "))
+        return f"{self.caption}\n{flat.to_csv()}"
+
+    def _repr_html_(self) -> str:
+        def markup(cell: str) -> str:
+            first, *rest = (escape(line).replace(" ", "&nbsp;") for line in cell.split("\n"))
+            return "<br>".join([f"<b>{first}</b>", *(f"<small>{line}</small>" for line in rest)])
+
+        safe = self.cells.map(markup).rename(index=_text, columns=_text)
+        return f"<p>{escape(self.caption)}</p>{safe.to_html(escape=False)}"
+
+
+def _text(label: object) -> str:
+    return escape(str(label))
+
+
+def _cell(row: Any) -> str:
+    if pd.isna(row.ours):
+        return "–"
+    is_share = pd.notna(getattr(row, "low", None))
+    plain = ",.0f" if float(row.ours).is_integer() and row.metric != "seconds" else ",.2f"
+    lines = [format(row.ours, ".1%" if is_share else plain)]
+    if is_share:
+        lines.append(f"{100 * row.low:.1f} to {100 * row.high:.1f}")
+    if pd.notna(getattr(row, "published", None)):
+        lines.append(f"paper {row.published:{'.2%' if is_share else ',.0f'}}")
+    return "\n".join(lines)
+
+
+def layout(table: pd.DataFrame, rows: list[str], columns: list[str], caption: str = "") -> Printed:
+    """Ours, its 95% interval and the published value in each cell, in the table's own order."""
+    cells = table.assign(cell=[_cell(row) for row in table.itertuples()])
+    cells[rows + columns] = cells[rows + columns].apply(
+        lambda key: pd.Categorical(key, key.unique())
+    )
+    grid = cells.pivot(index=rows, columns=columns, values="cell").sort_index().sort_index(axis=1)
+    return Printed(grid.fillna(""), caption)

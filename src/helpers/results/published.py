@@ -1,0 +1,34 @@
+"""Set the papers' numbers, from params/published/, beside ours."""
+
+import re
+
+import pandas as pd
+
+from helpers.places import PARAMS
+
+
+def load_published(paper: str, name: str) -> pd.DataFrame:
+    return pd.read_csv(PARAMS / "published" / paper / f"{name}.csv")
+
+
+def papers_name(ours: str, stand_ins: dict[str, str]) -> str:
+    """What the paper has where we have `ours`: "A (rebuilt) + B" may stand for "A + C"."""
+    parts = [re.sub(r" \(.*\)$", "", part) for part in ours.split(" + ")]
+    return " + ".join(stand_ins.get(part, part) for part in parts)
+
+
+def beside_published(
+    table: pd.DataFrame, published: pd.DataFrame, stand_ins: dict[str, str]
+) -> pd.DataFrame:
+    """Add `published`, matched on the published table's keys, and `published_for`, which names
+    the paper's network or data set wherever ours is a stand-in for it.
+    """
+    keys = [key for key in published.columns if key != "published"]
+    ours = table[keys].astype(str).reset_index(drop=True)
+    theirs = ours.map(lambda name: papers_name(name, stand_ins))
+    values = theirs.merge(published.astype(dict.fromkeys(keys, str)), how="left", on=keys)
+    differing = theirs.where(theirs != ours).apply(lambda row: "; ".join(row.dropna()), axis=1)
+    table = table.assign(published=values["published"].to_numpy())
+    position = list(table.columns).index("metric")
+    table.insert(position, "published_for", differing.where(values["published"].notna(), "").array)
+    return table
