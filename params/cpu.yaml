@@ -9,3 +9,13 @@ datasets:
 ensemble:
   networks: [resnet50, mobilenetv2, vgg16]
   stands_in_for: {MobileNetV2: VGG19, COVID-QU-Ex subset: COVID-QU-Ex}
+
+multilevel:
+  networks:
+    - {architecture: alexnet, pretrained: false, size: 96, epochs: 4, learning_rate: 3.0e-4}
+    - {architecture: resnet50, size: 128, trained_blocks: 3, epochs: 3, learning_rate: 2.0e-4}
+    - {architecture: mobilenetv2, size: 128, trained_blocks: 5, epochs: 4, learning_rate: 5.0e-4}
+    - {architecture: vgg16, size: 96, trained_blocks: 3, epochs: 2, learning_rate: 1.0e-4}
+  stands_in_for: {VGG16: VGG19}
+  continuation: {images: 1920, repeats: 2, learning_rate_factor: 0.25}
+  heatmaps: {occluded_per_class: 8, averaged_per_class: 50}

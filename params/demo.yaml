@@ -18,3 +18,14 @@ ensemble:
     ANN:
       layers: {units: [64, 64]}
       schedule: {epochs: 8, reduce_after: 2, stop_after: 4}
+
+multilevel:
+  outliers:
+    counts: {normal: 10, covid: 8, pneumonia: 6}
+  networks:
+    - {architecture: alexnet, pretrained: false, size: 96, epochs: 2, learning_rate: 3.0e-4, batch: 16}
+    - {architecture: resnet50, size: 96, trained_blocks: 1, epochs: 3, learning_rate: 3.0e-4, batch: 16}
+    - {architecture: mobilenetv2, size: 96, trained_blocks: 2, epochs: 5, learning_rate: 1.0e-3, batch: 16}
+    - {architecture: vgg16, size: 64, trained_blocks: 1, epochs: 3, learning_rate: 3.0e-4, batch: 16}
+  continuation: {images: 64, repeats: 1}
+  heatmaps: {patch: 0.3, stride: 0.175, occluded_per_class: 1, averaged_per_class: 4}

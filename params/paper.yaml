@@ -56,3 +56,29 @@ ensemble:
       layers: {units: [550, 550, 550, 550, 550]}
       schedule: {epochs: 100, reduce_after: 4, stop_after: 8}
   detectors: [RF, ANN] # the classifiers of Table 7, one for each data set
+
+multilevel:
+  base: radiography
+  outliers: # the rule is ours; `listed_in: FILE` names the films instead
+    datasets: [radiography, dataset2]
+    counts: {normal: 104, covid: 107, pneumonia: 36}
+  distortion: {degrees: [10, 45], zoom: [0.15, 0.4], shift: [0, 0.15]} # ours
+  levels:
+    - {name: Level 1, source: radiography}
+    - {name: Level 2, source: dataset2}
+    - {name: Level 3, source: outliers}
+    - {name: Level 4, source: dataset3}
+  rounds: # the share of each level that a round adds to the base set
+    - {}
+    - {Level 3: 0.25}
+    - {Level 3: 0.5}
+    - {Level 3: 0.5, Level 4: 0.25}
+    - {Level 3: 0.5, Level 4: 0.5}
+  networks: # epochs and learning rates are ours
+    - {architecture: alexnet, size: 224, dense_top: true, epochs: 10, learning_rate: 3.0e-5}
+    - {architecture: resnet50, size: 224, epochs: 10, learning_rate: 1.0e-4}
+    - {architecture: mobilenetv2, size: 224, epochs: 10, learning_rate: 1.0e-4}
+    - {architecture: vgg19, size: 224, dense_top: true, epochs: 10, learning_rate: 3.0e-5}
+  featured: resnet50
+  continuation: {images: 57600, repeats: 5, learning_rate_factor: 0.5} # ours; about five epochs
+  heatmaps: {patch: 0.2, stride: 0.1, occluded_per_class: 50, averaged_per_class: 100} # ours

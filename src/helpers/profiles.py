@@ -32,6 +32,15 @@ def _locate(profile: str | Path, beside: Path) -> Path:
     return path.resolve()
 
 
+def _anchor_paths(values: dict[str, Any], folder: Path) -> None:
+    """A path in a profile is relative to that profile."""
+    for key, value in values.items():
+        if isinstance(value, dict):
+            _anchor_paths(value, folder)
+        elif key in ("data", "weights", "listed_in") and isinstance(value, str):
+            values[key] = folder / Path(value).expanduser()
+
+
 def _read(path: Path, children: tuple[Path, ...] = ()) -> dict[str, Any]:
     if path in children:
         raise InputError(f"{path} extends itself")
@@ -41,9 +50,7 @@ def _read(path: Path, children: tuple[Path, ...] = ()) -> dict[str, Any]:
         raise InputError(f"{path} is not valid YAML: {error}") from error
     if not isinstance(values, dict) or ("extends" not in values and path.parent != PARAMS):
         raise InputError(f"{path} must name its parent, in a line such as 'extends: cpu'")
-    for key in ("data", "weights"):
-        if values.get(key):
-            values[key] = path.parent / Path(str(values[key])).expanduser()
+    _anchor_paths(values, path.parent)
     if "extends" not in values:
         return values
     parent = _locate(str(values.pop("extends")), path.parent)

@@ -52,13 +52,19 @@ class Report:
         write_whole(self.folder / f"{name}.csv", text.encode())
 
     def table(
-        self, name: str, title: str, table: pd.DataFrame, rows: list[str], columns: list[str]
+        self,
+        name: str,
+        title: str,
+        table: pd.DataFrame,
+        rows: list[str],
+        columns: list[str],
+        part: pd.DataFrame | None = None,
     ) -> Printed:
-        """Save a long table, and return it laid out. Of several scorings that the layout does
-        not tell apart, the first is shown and all are saved.
+        """Save a long table, and return it, or `part` of it, laid out. Of several scorings that
+        the layout does not tell apart, the first is shown.
         """
         self.save(name, table)
-        notes = [self.origin]
+        table, notes = table if part is None else part, [self.origin]
         if "scoring" in table and "scoring" not in rows + columns:
             notes.insert(0, table["scoring"].iloc[0])
             table = table[table["scoring"] == notes[0]]
@@ -69,10 +75,15 @@ class Report:
 
     def stand_ins(self, table: pd.DataFrame) -> str:
         """A note on which of the table's networks and data sets stand in for the paper's."""
-        replaced = " ".join(table["published_for"].unique()) if "published_for" in table else ""
         text = table.to_csv()
-        pairs = getattr(self.settings, self.paper).stands_in_for.items() if replaced else []
-        return "; ".join(f"{a} stands in for {b}" for a, b in pairs if a in text and b in replaced)
+        pairs = getattr(self.settings, self.paper).stands_in_for.items()
+        notes = [f"{ours} stands in for {theirs}" for ours, theirs in pairs if ours in text]
+        if {"level", "dataset"} <= set(table):
+            sources = table.groupby("dataset", sort=False)["level"].unique()
+            notes += [
+                f"{', '.join(at)}: {data}" for data, at in sources.items() if "(rebuilt)" in data
+            ]
+        return "; ".join(notes)
 
     def figure(self, name: str, title: str, figure: Any, note: str = "") -> None:
         """Show a figure, and save it as HTML and PNG. One that holds X-ray pixels goes to the

@@ -8,6 +8,7 @@ from typing import Any
 
 import nbformat
 import papermill
+from traitlets.config import Config
 
 from helpers.errors import InputError
 from helpers.places import NOTEBOOKS, write_whole
@@ -37,6 +38,7 @@ def execute(notebook: Path, output: Path, parameters: dict[str, str | None]) -> 
             output,
             parameters,
             kernel_name="python3",
+            config=Config(KernelManager={"transport_encryption": "auto"}),
             progress_bar=False,
             request_save_on_cell_execute=False,
             stderr_file=sys.stderr,

@@ -9,12 +9,12 @@ from helpers.commands.notebooks import execute, find_notebooks, paper_of, store_
 from helpers.commands.record import clock, describe_inputs, write_record
 from helpers.errors import InputError
 from helpers.figures import png
-from helpers.models import ensemble
+from helpers.models import ensemble, multilevel
 from helpers.places import home
 from helpers.profiles import load_profile
 from helpers.settings import Settings
 
-PAPERS: dict[str, Any] = {"ensemble": ensemble}
+PAPERS: dict[str, Any] = {"ensemble": ensemble, "multilevel": multilevel}
 
 
 def _check_inputs(settings: Settings, papers: list[str]) -> dict[str, dict[str, Any]]:

@@ -1,5 +1,7 @@
 """Assign X-rays to training, validation and test, and say which ones leak across."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +10,7 @@ from helpers.data.copies import connect
 from helpers.errors import InputError
 from helpers.settings import Split
 
-SPLITS = ["train", "validation", "test"]
+SPLITS = ("train", "validation", "test")
 
 
 def lottery(names: pd.Series, seed: int) -> pd.Series:
@@ -32,8 +34,8 @@ def _grouped(xrays: pd.DataFrame, rule: Split, seed: int) -> pd.Series:
     """Copies and patients stay together, and an added file moves no unrelated one."""
     known = xrays.dropna(subset="patient")
     patients = "\0" + known["patient"].astype(str)  # sorts first, so it names the family
-    draw = lottery(connect(xrays["group"], known["group"], patients), seed)
-    limits = [draw < rule.test, draw < rule.test + (1 - rule.test) * rule.validation]
+    ticket = lottery(connect(xrays["group"], known["group"], patients), seed)
+    limits = [ticket < rule.test, ticket < rule.test + (1 - rule.test) * rule.validation]
     return pd.Series(np.select(limits, ["test", "validation"], "train"), xrays.index)
 
 
@@ -52,11 +54,11 @@ def assign_splits(xrays: pd.DataFrame, rule: Split, seed: int) -> pd.Series:
         raise InputError(f"{xrays['dataset'].iloc[0]} is too small to split: {counts}") from error
 
 
-def require_every_class(xrays: pd.DataFrame) -> None:
+def require_every_class(xrays: pd.DataFrame, splits: Sequence[str] = SPLITS) -> None:
     """Refuse data sets that cannot be trained, validated and tested on every class."""
     for dataset, rows in xrays.groupby("dataset", sort=False):
         present = set(zip(rows["split"], rows["label"], strict=True))
-        for split in SPLITS:
+        for split in splits:
             for label in xrays["label"].cat.categories:
                 if (split, label) not in present:
                     raise InputError(f"{dataset} has no '{label}' images in its {split} split")
@@ -68,9 +70,14 @@ def leaks(tested: pd.DataFrame, trained: pd.DataFrame) -> pd.Series:
     return tested["group"].isin(trained["group"]) | same_patient
 
 
+def draw(xrays: pd.DataFrame, counts: int | Mapping[str, float], seed: int) -> pd.DataFrame:
+    """So many X-rays of each class, at random. A larger draw holds every smaller one."""
+    rank = lottery(xrays["id"], seed).groupby(xrays["label"], observed=True).rank(method="first")
+    quota = counts if isinstance(counts, int) else xrays["label"].map(counts).astype(float)
+    return xrays[rank <= quota]
+
+
 def matched_sample(xrays: pd.DataFrame, like: pd.DataFrame, seed: int) -> pd.DataFrame:
     """A sample with the class counts of `like` or, failing that, the largest in its proportions."""
     wanted, available = like["label"].value_counts(), xrays["label"].value_counts()
-    quota = np.floor(wanted * min(1, (available / wanted).min()) + 1e-9)
-    rank = lottery(xrays["id"], seed).groupby(xrays["label"], observed=True).rank(method="first")
-    return xrays[rank <= xrays["label"].map(quota).astype(float)]
+    return draw(xrays, (wanted * min(1, (available / wanted).min()) + 1e-9).to_dict(), seed)

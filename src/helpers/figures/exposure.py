@@ -16,13 +16,14 @@ VERDICTS = {"kept": BLUE, "too dark": INK, "too bright": ORANGE}
 def cleaning_histograms(inspected: pd.DataFrame, rules: Cleaning) -> Any:
     """The mean grey-level histogram under each verdict, and where each rule cuts."""
     axes = ["grey level", f"pixels below {rules.dark_below}", f"pixels above {rules.bright_above}"]
-    titles = ["Mean histogram", "Rule 1: too dark", "Rule 2: too bright"]
+    titles = ["Mean histogram, in bands of 4", "Rule 1: too dark", "Rule 2: too bright"]
     figure = make_subplots(1, 3, subplot_titles=titles, horizontal_spacing=0.09)
     for verdict, films in inspected.groupby("verdict"):
         colour = VERDICTS[str(verdict)]
         histogram = survey(films)["histogram"]
         shares = (histogram / histogram.sum(axis=1, keepdims=True)).mean(axis=0)
-        figure.add_scatter(y=shares, name=verdict, line_color=colour, row=1, col=1)
+        bands = {"x": np.arange(2, 256, 4), "y": shares.reshape(-1, 4).sum(axis=1)}
+        figure.add_scatter(**bands, name=verdict, line_color=colour, row=1, col=1)
         for column, measure in ((2, "dark"), (3, "bright")):
             counts, edges = np.histogram(films[measure], 80, (0, 1))
             bars = {"x": edges[:-1][counts > 0], "y": counts[counts > 0], "width": 1 / 80}
@@ -34,5 +35,7 @@ def cleaning_histograms(inspected: pd.DataFrame, rules: Cleaning) -> Any:
         figure.update_xaxes(tickformat=".0%", col=column).update_yaxes(title="films", col=column)
     for column, title in enumerate(axes, 1):
         figure.update_xaxes(title=title, col=column)
-    figure.update_yaxes(type="log", dtick=1).update_yaxes(title="share of pixels", col=1)
+    figure.update_yaxes(type="log", dtick=1).update_yaxes(
+        title="share of pixels", tickformat="~%", range=[-4, 0], col=1
+    )
     return figure.update_layout(height=420, barmode="stack")

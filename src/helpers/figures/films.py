@@ -14,10 +14,9 @@ from helpers.figures.style import WIDTH
 
 def grid(rows: list[str], columns: list[str]) -> Any:
     """Empty square panels, with headings at the left and on top."""
-    figure = make_subplots(
-        len(rows), len(columns), column_titles=columns if any(columns) else None,
-        horizontal_spacing=0.008, vertical_spacing=0.03 / len(rows),
-    )  # fmt: skip
+    headings = [title.replace(" (", "<br>(") for title in columns] if any(columns) else None
+    spacing = {"horizontal_spacing": 0.04 / len(columns), "vertical_spacing": 0.04 / len(rows)}
+    figure = make_subplots(len(rows), len(columns), column_titles=headings, **spacing)
     for row, title in enumerate(rows, 1):
         figure.add_annotation(
             text=title.replace(" (", "<br>("), xref="paper", x=0, xanchor="right", xshift=-8,
@@ -25,8 +24,8 @@ def grid(rows: list[str], columns: list[str]) -> Any:
         )  # fmt: skip
     side = min(200, (WIDTH - 240) // len(columns))
     figure.update_xaxes(visible=False).update_yaxes(visible=False, autorange="reversed")
-    margin = {"l": 130, "r": WIDTH - 130 - side * len(columns), "t": 125, "b": 15}
-    figure.update_layout(height=140 + side * len(rows), margin=margin)
+    margin = {"l": 130, "r": WIDTH - 130 - side * len(columns), "t": 115, "b": 15}
+    figure.update_layout(height=130 + side * len(rows), margin=margin)
     return figure.update_annotations(font_size=13)
 
 

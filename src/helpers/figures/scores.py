@@ -34,7 +34,18 @@ def estimates(
         figure.add_scatter(x=[None], y=[None], legendgroup=figure.data[0].name + " ", **key)
     figure.for_each_trace(lambda trace: trace.update(offsetgroup=trace.legendgroup.strip()))
     figure.update_layout(scattermode="group", scattergap=0.35, height=480)
-    return tidy_facets(figure.update_yaxes(tickformat=".1~%").update_xaxes(type="category"))
+    values = table.filter(["low", "high", "published"])
+    low, high = values.min(axis=None), values.max(axis=None)
+    margin = 0.05 * (high - low) + 0.001
+    figure.update_yaxes(tickformat=".1~%", range=[low - margin, high + margin])
+    return tidy_facets(figure.update_xaxes(type="category"))
+
+
+def measures(scores: pd.DataFrame, metrics: list[str]) -> pd.DataFrame:
+    """The overall accuracy and the other metrics class by class, named in a `measure` column."""
+    overall = scores["class"] == "all"
+    rows = scores[scores["metric"].isin(metrics) & (overall == (scores["metric"] == "accuracy"))]
+    return rows.assign(measure=(rows["class"] + " " + rows["metric"]).str.removeprefix("all "))
 
 
 def count_grids(grids: dict[str, pd.DataFrame], shades: dict[str, pd.DataFrame]) -> Any:

@@ -10,8 +10,16 @@ os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # off by default on AMD, where it also pays
 
-import keras
-import tensorflow as tf
+# TensorFlow greets us on file descriptor 2 before it reads its log level.
+with open(os.devnull, "w") as nowhere:
+    stderr = os.dup(2)
+    os.dup2(nowhere.fileno(), 2)
+    try:
+        import keras
+        import tensorflow as tf
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
 
 __all__ = ["has_gpu", "keras", "tf", "traced"]
 

@@ -59,7 +59,7 @@ def _from_hub(repository: str) -> Path:
 
 
 def _download(architecture: Architecture) -> Path:
-    title, source, _ = CATALOGUE[architecture]
+    title, source, *_ = CATALOGUE[architecture]
     alexnet = architecture == "alexnet"
     try:
         return _from_torchvision(source) if alexnet else _from_hub(source)

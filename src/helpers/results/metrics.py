@@ -103,3 +103,13 @@ def accuracy(predictions: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """The plain accuracy rows of `score`."""
     scores = score(predictions, by)
     return scores.query("`class` == 'all' and metric == 'accuracy'").drop(columns="class")
+
+
+def mistakes(predictions: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """For each `true` class, the share of its images given to each wrong `predicted` class."""
+    keys, rows = [*by, "scoring"], []
+    for values, group in by_scoring(predictions).groupby(keys, sort=False, observed=True):
+        for true, counts in confusion(group).iterrows():
+            for predicted, count in counts.drop(true).items():
+                rows.append((*values, true, predicted, "share", *wilson(count, counts.sum())))
+    return pd.DataFrame(rows, columns=[*keys, "true", "predicted", "metric", *VALUES])

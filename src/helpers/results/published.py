@@ -8,7 +8,8 @@ from helpers.places import PARAMS
 
 
 def load_published(paper: str, name: str) -> pd.DataFrame:
-    return pd.read_csv(PARAMS / "published" / paper / f"{name}.csv")
+    """One table, or several as one: `name` may hold a * for any characters."""
+    return pd.concat(map(pd.read_csv, sorted(PARAMS.glob(f"published/{paper}/{name}.csv"))))
 
 
 def papers_name(ours: str, stand_ins: dict[str, str]) -> str:
