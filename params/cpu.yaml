@@ -17,5 +17,10 @@ multilevel:
     - {architecture: mobilenetv2, size: 128, trained_blocks: 5, epochs: 4, learning_rate: 5.0e-4}
     - {architecture: vgg16, size: 96, trained_blocks: 3, epochs: 2, learning_rate: 1.0e-4}
   stands_in_for: {VGG16: VGG19}
+  repeated: [mobilenetv2]
   continuation: {images: 1920, repeats: 2, learning_rate_factor: 0.25}
   heatmaps: {occluded_per_class: 8, averaged_per_class: 50}
+
+audit:
+  network: {size: 128, trained_blocks: 5, epochs: 3, learning_rate: 5.0e-4}
+  per_class: 200

@@ -2,6 +2,7 @@
 extends: cpu
 
 phantoms: {scale: 1}
+repeats: 1
 
 datasets:
   covidqu: {title: COVID-QU-Ex}
@@ -23,9 +24,15 @@ multilevel:
   outliers:
     counts: {normal: 10, covid: 8, pneumonia: 6}
   networks:
-    - {architecture: alexnet, pretrained: false, size: 96, epochs: 2, learning_rate: 3.0e-4, batch: 16}
-    - {architecture: resnet50, size: 96, trained_blocks: 1, epochs: 3, learning_rate: 3.0e-4, batch: 16}
-    - {architecture: mobilenetv2, size: 96, trained_blocks: 2, epochs: 5, learning_rate: 1.0e-3, batch: 16}
-    - {architecture: vgg16, size: 64, trained_blocks: 1, epochs: 3, learning_rate: 3.0e-4, batch: 16}
+    - {architecture: alexnet, pretrained: false, size: 64, epochs: 2, learning_rate: 3.0e-4, batch: 16}
+    - {architecture: resnet50, size: 96, trained_blocks: 1, epochs: 4, learning_rate: 1.0e-3, batch: 16}
+    - {architecture: mobilenetv2, size: 96, trained_blocks: 2, epochs: 8, learning_rate: 2.0e-3, batch: 16}
+    - {architecture: vgg16, size: 64, trained_blocks: 1, epochs: 6, learning_rate: 2.0e-3, batch: 16}
   continuation: {images: 64, repeats: 1}
-  heatmaps: {patch: 0.3, stride: 0.175, occluded_per_class: 1, averaged_per_class: 4}
+  heatmaps: {patch: 0.333, stride: 0.167, occluded_per_class: 1, averaged_per_class: 2}
+
+audit:
+  planted: 30
+  network: {size: 96, trained_blocks: 2, epochs: 6, learning_rate: 2.0e-3, batch: 16}
+  per_class: 20
+  curve: [0.25, 1]

@@ -2,6 +2,7 @@
 # A line marked "ours" settles something that the paper leaves open: see docs/departures.md.
 
 seed: 0
+repeats: 3 # seeds, wherever a comparison turns on a small difference
 
 classes: # each with other names that its folder may have; case and punctuation do not count
   covid: [COVID-19]
@@ -80,5 +81,15 @@ multilevel:
     - {architecture: mobilenetv2, size: 224, epochs: 10, learning_rate: 1.0e-4}
     - {architecture: vgg19, size: 224, dense_top: true, epochs: 10, learning_rate: 3.0e-5}
   featured: resnet50
+  repeated: [alexnet, resnet50, mobilenetv2, vgg19]
   continuation: {images: 57600, repeats: 5, learning_rate_factor: 0.5} # ours; about five epochs
   heatmaps: {patch: 0.2, stride: 0.1, occluded_per_class: 50, averaged_per_class: 100} # ours
+
+audit: # all ours
+  datasets: [covidqu, mostafiz, radiography, dataset2, dataset3]
+  examined: [covidqu]
+  planted: 1000
+  network: {architecture: mobilenetv2, size: 224, epochs: 5, learning_rate: 1.0e-4}
+  border: 0.1
+  per_class: 500
+  curve: [0.125, 0.25, 0.5, 1]

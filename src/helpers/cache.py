@@ -41,7 +41,7 @@ def _content(value: object) -> object:
     if isinstance(value, pd.Series):
         return value.tolist()
     if isinstance(value, np.ndarray) and value.dtype != object:
-        digest = hashlib.sha256(np.ascontiguousarray(value).view(np.uint8)).hexdigest()
+        digest = hashlib.sha256(np.ascontiguousarray(value).view(np.uint8).data).hexdigest()
         return [value.shape, value.dtype.str, digest]
     if isinstance(value, np.generic):
         return value.item()

@@ -16,12 +16,12 @@ BUILT_IN = ("demo", "cpu", "paper")
 
 
 def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """Sections merge key by key; lists and single values replace."""
+    """Sections merge key by key, and `null` removes a key. Lists and single values replace."""
     merged = dict(base)
     for key, value in changes.items():
         nested = isinstance(value, dict) and isinstance(base.get(key), dict)
         merged[key] = _merge(base[key], value) if nested else value
-    return merged
+    return {key: value for key, value in merged.items() if value is not None}
 
 
 def _locate(profile: str | Path, beside: Path) -> Path:
@@ -37,7 +37,7 @@ def _anchor_paths(values: dict[str, Any], folder: Path) -> None:
     for key, value in values.items():
         if isinstance(value, dict):
             _anchor_paths(value, folder)
-        elif key in ("data", "weights", "listed_in") and isinstance(value, str):
+        elif key in ("data", "weights", "listed_in", "folder") and isinstance(value, str):
             values[key] = folder / Path(value).expanduser()
 
 
@@ -73,11 +73,13 @@ def load_profile(profile: str | Path = "demo", data: str | Path | None = None) -
     path = _locate(profile, Path.cwd())
     if path.parent != PARAMS and path.stem.lower() in BUILT_IN:
         raise InputError(f"Rename {path}: its results would replace the '{path.stem}' profile's")
-    values = _read(path) | {"name": path.stem}
+    if "name" in (values := _read(path)):
+        raise InputError(f"In {path}, name: no such setting; a profile has the name of its file")
+    values["name"] = path.stem
     if data:
         values["data"] = Path(data).expanduser().resolve()
     try:
-        settings = Settings(**values)
+        settings = Settings.model_validate(values)
     except ValidationError as error:
         raise InputError("\n  ".join([f"In {path}:", *map(_explain, error.errors())])) from None
     if settings.phantoms and settings.data:

@@ -32,13 +32,13 @@ class Report:
     def __init__(self, settings: Settings, paper: str) -> None:
         self.settings, self.paper = settings, paper
         self.folder = home() / "figures" / settings.name / paper
+        self._stand_ins = getattr(getattr(settings, paper), "stands_in_for", {})
         drawn = ": drawn phantoms, so not a finding" if settings.phantoms else ""
         self.origin = f"{settings.name} profile{drawn}"
 
     def compare(self, table: pd.DataFrame, name: str) -> pd.DataFrame:
         """The table with the paper's values from params/published/<paper>/<name>.csv."""
-        stand_ins = getattr(self.settings, self.paper).stands_in_for
-        return beside_published(table, load_published(self.paper, name), stand_ins)
+        return beside_published(table, load_published(self.paper, name), self._stand_ins)
 
     def save(self, name: str, table: pd.DataFrame) -> None:
         """Write a long table as CSV."""
@@ -75,8 +75,7 @@ class Report:
 
     def stand_ins(self, table: pd.DataFrame) -> str:
         """A note on which of the table's networks and data sets stand in for the paper's."""
-        text = table.to_csv()
-        pairs = getattr(self.settings, self.paper).stands_in_for.items()
+        text, pairs = table.to_csv(), self._stand_ins.items()
         notes = [f"{ours} stands in for {theirs}" for ours, theirs in pairs if ours in text]
         if {"level", "dataset"} <= set(table):
             sources = table.groupby("dataset", sort=False)["level"].unique()
@@ -118,4 +117,6 @@ class Report:
         if path.exists():
             tables.append(pd.read_parquet(path, filters=[("experiment", "!=", experiment)]))
         table = pd.concat(tables).sort_values("experiment", kind="stable").dropna(axis=1, how="all")
-        write_whole(path, table.to_parquet(index=False, compression="zstd"))
+        scores = [column for column in table if column.startswith("p_")]
+        packing = {"use_byte_stream_split": scores, "use_dictionary": [*table.columns.drop(scores)]}
+        write_whole(path, table.to_parquet(index=False, compression="zstd", **packing))

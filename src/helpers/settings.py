@@ -3,7 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from helpers.networks.catalogue import CATALOGUE, Architecture
 
@@ -14,8 +22,8 @@ GreyLevel = Annotated[int, Field(ge=0, le=255)]
 Pooling = Literal["average", "flatten", "stages"]
 
 
-class Section(BaseModel, extra="forbid", frozen=True):
-    pass
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Split(Section):
@@ -26,6 +34,8 @@ class Split(Section):
 
 class Dataset(Section):
     title: str
+    folder: Path | None = Field(None, exclude=True)
+    all_classes: bool = True
     within: str | None = None
     ignore: list[str] = []
     split: Split = Split()
@@ -180,6 +190,7 @@ class Multilevel(Section):
     rounds: Annotated[list[dict[str, Share]], Field(min_length=1)]
     networks: Annotated[list[Recipe], Field(min_length=1)]
     featured: Architecture
+    repeated: Annotated[list[Architecture], Field(min_length=1)]
     continuation: Continuation
     heatmaps: Heatmaps
 
@@ -197,14 +208,25 @@ class Multilevel(Section):
                 raise ValueError(f"{names} has a name twice")
         if unknown := [name for shares in self.rounds for name in shares if name not in levels]:
             raise ValueError(f"a round adds '{unknown[0]}', which is not one of {levels}")
-        if self.featured not in networks:
-            raise ValueError(f"featured is '{self.featured}', which is not one of {networks}")
+        if unknown := [name for name in (self.featured, *self.repeated) if name not in networks]:
+            raise ValueError(f"'{unknown[0]}' is featured or repeated, but not one of {networks}")
         return self
+
+
+class Audit(Section):
+    datasets: Annotated[list[str], Field(min_length=1)]
+    examined: list[str]
+    planted: PositiveInt
+    network: Recipe
+    border: Annotated[float, Field(gt=0, lt=0.5)]
+    per_class: PositiveInt
+    curve: Annotated[list[Annotated[float, Field(gt=0, le=1)]], Field(min_length=1)]
 
 
 class Settings(Section):
     name: str
-    seed: Annotated[int, Field(ge=0, lt=2**31)]
+    seed: Annotated[int, Field(ge=0, lt=2**30)]
+    repeats: PositiveInt
     data: Path | None = None
     phantoms: Phantoms | None = None
     weights: Path | None = None
@@ -212,11 +234,23 @@ class Settings(Section):
     datasets: dict[str, Dataset]
     ensemble: Ensemble
     multilevel: Multilevel
+    audit: Audit
+
+    @property
+    def seeds(self) -> range:
+        """For the comparisons that are repeated because their differences are small."""
+        return range(self.seed, self.seed + self.repeats)
 
     @model_validator(mode="after")
-    def _datasets_exist(self) -> Self:
-        ensemble = self.ensemble
-        for name in (*ensemble.datasets, *ensemble.cleaning.datasets, *self.multilevel.datasets):
+    def _names_exist(self) -> Self:
+        users = (self.ensemble, self.ensemble.cleaning, self.multilevel, self.audit)
+        for name in (name for user in users for name in user.datasets):
             if name not in self.datasets:
                 raise ValueError(f"'{name}' is not one of the datasets {list(self.datasets)}")
+        if unknown := [name for name in self.audit.examined if name not in self.audit.datasets]:
+            raise ValueError(f"'{unknown[0]}' is examined, but not in audit.datasets")
+        if unknown := [
+            name for name in self.multilevel.outliers.counts if name not in self.classes
+        ]:
+            raise ValueError(f"'{unknown[0]}' is not one of the classes {list(self.classes)}")
         return self

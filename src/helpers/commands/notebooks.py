@@ -15,15 +15,16 @@ from helpers.places import NOTEBOOKS, write_whole
 
 
 def find_notebooks(only: list[str]) -> list[Path]:
-    """All numbered notebooks in order, or those whose number or name is in `only`."""
+    """All numbered notebooks, or those in `only`, in order; the summary of the rest comes last."""
     found = {path.name[:2]: path for path in sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))}
     numbers = [Path(name).name.split("_")[0].zfill(2) for text in only for name in text.split(",")]
     if unknown := [number for number in numbers if number not in found]:
         raise InputError(f"No notebook {unknown[0]}. There are: {' '.join(found)}")
-    return [path for number, path in found.items() if number in numbers or not only]
+    chosen = [path for number, path in found.items() if number in numbers or not only]
+    return sorted(chosen, key=lambda path: paper_of(path) is None)
 
 
-def paper_of(notebook: Path) -> str:
+def paper_of(notebook: Path) -> str | None:
     """The folder of figures/<profile>/ that the notebook writes to, from its metadata."""
     return nbformat.read(notebook, 4).metadata["cxr_repro"]["paper"]
 

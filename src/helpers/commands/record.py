@@ -39,7 +39,7 @@ def describe_inputs(xrays: pd.DataFrame, networks: list[Network]) -> dict[str, A
     }
 
 
-def clock(settings: Settings, paper: str, notebook: str, seconds: float) -> None:
+def clock(settings: Settings, paper: str | None, notebook: str, seconds: float) -> None:
     """Note a notebook's time. The total includes the earlier runs that filled this cache."""
     key = f"clock/{settings.name}/{paper}"
     times = store().get(key, {})

@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from helpers.audit import inputs as audit
 from helpers.commands.notebooks import execute, find_notebooks, paper_of, store_outputs
 from helpers.commands.record import clock, describe_inputs, write_record
 from helpers.errors import InputError
@@ -14,7 +15,7 @@ from helpers.places import home
 from helpers.profiles import load_profile
 from helpers.settings import Settings
 
-PAPERS: dict[str, Any] = {"ensemble": ensemble, "multilevel": multilevel}
+PAPERS: dict[str, Any] = {"ensemble": ensemble, "multilevel": multilevel, "audit": audit}
 
 
 def _check_inputs(settings: Settings, papers: list[str]) -> dict[str, dict[str, Any]]:
@@ -47,7 +48,7 @@ def run(profile: str, data: str | None, only: list[str]) -> None:
     began = time.time()
     settings, notebooks = load_profile(profile, data), find_notebooks(only)
     papers = {notebook: paper_of(notebook) for notebook in notebooks}
-    inputs = _check_inputs(settings, list(dict.fromkeys(papers.values())))
+    inputs = _check_inputs(settings, [*filter(None, dict.fromkeys(papers.values()))])
     lacks_chrome = png.wanted() and not png.get_chrome()
     figures, executed = home() / "figures" / settings.name, home() / "runs" / settings.name
     for number, (notebook, paper) in enumerate(papers.items(), 1):
@@ -57,7 +58,8 @@ def run(profile: str, data: str | None, only: list[str]) -> None:
             execute(notebook, executed / notebook.name, {"profile": profile, "data": data})
         finally:
             clock(settings, paper, notebook.stem, time.monotonic() - start)
-        write_record(figures / paper, settings, paper, inputs[paper])
+        if paper:
+            write_record(figures / paper, settings, paper, inputs[paper])
     _list_written(figures, began)
     print(f"The executed notebooks are in {executed}/. Took {time.time() - began:,.0f} s.")
     if lacks_chrome:

@@ -1,6 +1,5 @@
-"""Altered versions of X-rays, as manifests of their own."""
+"""Altered versions of X-rays, as manifests of their own. No file is written."""
 
-import io
 from collections.abc import Callable
 from typing import Any
 
@@ -9,13 +8,10 @@ import pandas as pd
 from PIL import Image
 
 from helpers.cache import fingerprint
-from helpers.data.manifest import identify
-from helpers.data.reader import read_xray
-from helpers.places import cache_folder, write_whole
-from helpers.progress import progress
 from helpers.settings import Distortion
 
 VERSION = 1
+Edit = Callable[[np.ndarray, Any], np.ndarray]
 
 
 def warp(
@@ -33,27 +29,21 @@ def warp(
     return np.asarray(moved)
 
 
-def edited(
-    xrays: pd.DataFrame, key: object, edit: Callable[[np.ndarray, Any], np.ndarray]
-) -> pd.DataFrame:
-    """The same rows, pointing at files in the cache that hold `edit(picture, row)`."""
-    folder = cache_folder() / "edited" / fingerprint(VERSION, key)
-    paths = [folder / f"{image}.png" for image in xrays["id"]]
-    for row, path in zip(progress(xrays.itertuples(), total=len(paths)), paths, strict=True):
-        if not path.exists():
-            Image.fromarray(edit(read_xray(row.path), row)).save(file := io.BytesIO(), "PNG")
-            write_whole(path, file.getvalue())
-    files = list(map(str, paths))
-    return xrays.assign(path=files, id=identify(files), lung_mask=None, infection_mask=None)
+def edited(xrays: pd.DataFrame, key: object, edit: Edit) -> pd.DataFrame:
+    """The same rows, to be read as `edit(picture, row)`. `key` names the edit and its settings,
+    and goes into the new IDs. Labels and groups stay.
+    """
+    prefix = fingerprint(VERSION, key)
+    return xrays.assign(edit=[edit] * len(xrays), id=[fingerprint(prefix, i) for i in xrays["id"]])
 
 
 def distort(xrays: pd.DataFrame, amount: Distortion, seed: int) -> pd.DataFrame:
-    """Each film rotated, scaled and shifted at random. Labels and groups stay."""
+    """Each film rotated, scaled and shifted at random."""
 
     def edit(image: np.ndarray, row: Any) -> np.ndarray:
         random = np.random.default_rng([seed, int(row.id, 16)])
         degrees, zoom, right, down = (
-            random.choice([-1, 1]) * random.uniform(*sorted(span))
+            random.choice([-1, 1]) * random.uniform(min(span), max(span))
             for span in (amount.degrees, amount.zoom, amount.shift, amount.shift)
         )
         return warp(image, degrees, 1 + zoom, right, down)

@@ -53,7 +53,8 @@ def scan(root: Path, dataset: Dataset, classes: dict[str, list[str]]) -> pd.Data
         raise InputError(f"No such folder: {root}")
     labels = {plain(name): label for label, names in classes.items() for name in [label, *names]}
     ignored = set(map(plain, dataset.ignore))
-    rows, masks, unlabelled = [], {}, []
+    masks: dict[tuple[object, ...], str] = {}
+    rows, unlabelled = [], []
     for parts, images in _image_folders(root):
         names = [plain(part) for part in parts]
         if ignored & set(names) or (dataset.within and plain(dataset.within) not in names):
@@ -73,7 +74,8 @@ def scan(root: Path, dataset: Dataset, classes: dict[str, list[str]]) -> pd.Data
             f"{root.joinpath(*strays[0])} holds images but names no class. Add its name to "
             "`classes` in your profile, or to that data set's `ignore` list."
         )
-    if empty := [label for label in classes if label not in {row[2] for row in rows}]:
+    empty = [label for label in classes if label not in {row[2] for row in rows}]
+    if empty and (dataset.all_classes or not rows):
         inside = f" inside a '{dataset.within}' folder" if dataset.within else ""
         raise InputError(
             f"{root} has no images of the class '{empty[0]}'{inside}. "
@@ -90,3 +92,25 @@ def scan(root: Path, dataset: Dataset, classes: dict[str, list[str]]) -> pd.Data
         return [str(path), file, label, split, patient and patient[0], *paired]
 
     return pd.DataFrame([describe(*row) for row in rows], columns=COLUMNS)
+
+
+def describe_folder(root: Path) -> tuple[list[str], bool]:
+    """The names of a tree's class folders, and whether it is split into training and test.
+
+    The classes are the first folders that tell the images apart, splits aside.
+    """
+    if not root.is_dir():
+        raise InputError(f"No such folder: {root}")
+    found = [
+        parts for parts, _ in _image_folders(root) if parts and not _mask_column(plain(parts[-1]))
+    ]
+    splits = [{SPLITS[name] for name in map(plain, parts) if name in SPLITS} for parts in found]
+    paths = [[part for part in parts if plain(part) not in {*SPLITS, "images"}] for parts in found]
+    if not paths or not all(paths):
+        raise InputError(
+            f"{root} needs its images in a folder per class, such as covid/ and normal/"
+        )
+    for level in zip(*paths, strict=False):
+        if len(names := {plain(name): name for name in level}) > 1:
+            break
+    return list(names.values()), all(splits) and {"train", "test"} <= set().union(*splits)

@@ -44,6 +44,8 @@ def phantom_folder(phantoms: Phantoms) -> Path:
 
 
 def _root(settings: Settings, name: str) -> Path:
+    if own := settings.datasets[name].folder:
+        return own
     if settings.phantoms:
         return phantom_folder(settings.phantoms) / name
     return settings.data / name if settings.data else download(name)
@@ -64,7 +66,8 @@ def _find(settings: Settings, name: str) -> pd.DataFrame:
     xrays = scan(_root(settings, name), dataset, settings.classes)
     xrays["id"] = identify(xrays["path"])
     stand_ins = yaml.safe_load((PARAMS / "stand_ins.yaml").read_bytes())
-    remark = "phantoms" if settings.phantoms else stand_ins.get(fingerprint(sorted(xrays["id"])))
+    drawn = settings.phantoms and not dataset.folder
+    remark = "phantoms" if drawn else stand_ins.get(fingerprint(sorted(xrays["id"])))
     title = f"{dataset.title} ({remark})" if remark else dataset.title
     return xrays.assign(folder=name, dataset=title)
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from helpers.data.phantoms import Phantom, draw
 
-VERSION = 2  # raise it whenever a file written here would change
+VERSION = 3  # raise it whenever a file written here would change
 
 ODD = ("rotated", "shrunken", "inverted")
 

@@ -69,7 +69,7 @@ def draw(
     if label != "normal":
         opacity = (_ground_glass if label == "covid" else _consolidation)(chest, disease)
         opacity *= np.maximum(air - 0.25, 0) / 0.75  # after the blur, so none leaves the lungs
-    severity = disease.uniform(0.05, 0.44)
+    severity = disease.uniform(0.12, 0.6)
     image = _expose(density + severity * opacity, site, film)
     if shortcut:
         cells = np.isin(np.arange(size) * 12 // size, TAGS[label])

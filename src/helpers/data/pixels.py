@@ -1,8 +1,8 @@
 """A manifest's pixels, and results that are kept image by image."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -28,25 +28,41 @@ def resize(image: np.ndarray, size: int) -> np.ndarray:
     return np.asarray(Image.fromarray(image).resize((size, size), Image.Resampling.BILINEAR))
 
 
-def read_each(paths: Iterable[str], use: Callable[[np.ndarray], T]) -> list[T]:
-    """Apply `use` to each file's picture on all cores. One error names all unreadable files."""
+def read_each(xrays: pd.DataFrame, use: Callable[[np.ndarray], T]) -> list[T]:
+    """Apply `use` to each row's picture on all cores. One error names all unreadable files.
 
-    def attempt(path: str) -> T | InputError:
+    A row with an `edit` (see helpers.data.edits) gives its edited picture.
+    """
+
+    def attempt(row: Any) -> T | InputError:
         try:
-            return use(read_xray(path))
+            image, edit = read_xray(row.path), getattr(row, "edit", None)
+            return use(edit(image, row) if callable(edit) else image)
         except InputError as error:
             return error
 
     with ThreadPoolExecutor(min(cpu_count(), 8)) as pool:
-        results = list(pool.map(attempt, paths))
+        results = list(pool.map(attempt, xrays.itertuples()))
     if errors := [str(result) for result in results if isinstance(result, InputError)]:
         raise InputError("\n".join(errors))
     return [result for result in results if not isinstance(result, InputError)]
 
 
-def load_pixels(xrays: pd.DataFrame, size: int, column: str = "path") -> np.ndarray:
-    """(n, size, size) uint8 pictures of the X-rays, or of the masks in `column`."""
-    return np.stack(read_each(xrays[column], lambda image: resize(image, size)))
+def load_pixels(xrays: pd.DataFrame, size: int) -> np.ndarray:
+    """The pictures as an (n, size, size) uint8 stack."""
+    return np.stack(read_each(xrays, lambda image: resize(image, size)))
+
+
+def load_masks(xrays: pd.DataFrame, column: str, size: int) -> np.ndarray:
+    """The masks that a column names, as an (n, size, size) boolean stack."""
+    return np.stack([read_mask(path, (size, size)) for path in xrays[column]])
+
+
+def read_mask(path: str, shape: tuple[int, ...]) -> np.ndarray:
+    """True where the file is bright, whether it marks that with 1 or with 255."""
+    mask = read_xray(path)
+    inside = Image.fromarray(mask > mask.max() // 2)
+    return np.asarray(inside.resize((shape[1], shape[0]), Image.Resampling.NEAREST))
 
 
 def per_image(
@@ -74,7 +90,9 @@ def per_image(
                     cache[f"{prefix}/{image}"] = np.asarray(result)
             bar.update(len(chunk))
     if errors:
-        raise InputError("\n  ".join([f"Cannot read {len(errors)} of the images:", *errors[:20]]))
+        raise InputError(
+            "\n  ".join([f"Cannot read {len(errors)} of the images:", *sorted(errors)[:20]])
+        )
     first = cache[f"{prefix}/{xrays['id'].iloc[0]}"]
     stacked = np.empty((len(xrays), *first.shape), first.dtype)
     for row, image in enumerate(xrays["id"]):
@@ -97,5 +115,5 @@ def survey(xrays: pd.DataFrame) -> np.ndarray:
         return Image.fromarray(image).histogram(), resize(image, THUMBNAIL)
 
     return per_image(
-        xrays, "Reading", "survey", lambda chunk: np.array(read_each(chunk["path"], look), SURVEY)
+        xrays, "Reading", "survey", lambda chunk: np.array(read_each(chunk, look), SURVEY)
     )

@@ -34,4 +34,4 @@ class _Panel(ipywidgets.VBox):
 
 def captioned(picture: np.ndarray, *lines: str) -> str:
     text = "<br>".join(map(escape, lines))
-    return f'<img src="{image_array_to_data_uri(picture)}" width="320" alt=""><p>{text}</p>'
+    return f'<img src="{image_array_to_data_uri(picture)}" height="320" alt=""><p>{text}</p>'

@@ -1,5 +1,6 @@
 """Figures of X-rays. Pixels go in plotly Image traces, which is how a report recognises them."""
 
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,18 @@ from helpers.data.splits import lottery
 from helpers.figures.style import WIDTH
 
 
+def _heading(title: str) -> str:
+    return escape(title, quote=False).replace(" (", "<br>(")
+
+
 def grid(rows: list[str], columns: list[str]) -> Any:
     """Empty square panels, with headings at the left and on top."""
-    headings = [title.replace(" (", "<br>(") for title in columns] if any(columns) else None
+    headings = [_heading(title) for title in columns] if any(columns) else None
     spacing = {"horizontal_spacing": 0.04 / len(columns), "vertical_spacing": 0.04 / len(rows)}
     figure = make_subplots(len(rows), len(columns), column_titles=headings, **spacing)
     for row, title in enumerate(rows, 1):
         figure.add_annotation(
-            text=title.replace(" (", "<br>("), xref="paper", x=0, xanchor="right", xshift=-8,
+            text=_heading(title), xref="paper", x=0, xanchor="right", xshift=-8,
             yref="paper", y=1 - (row - 0.5) / len(rows), yanchor="middle", showarrow=False,
         )  # fmt: skip
     side = min(200, (WIDTH - 240) // len(columns))
@@ -46,4 +51,4 @@ def examples(xrays: pd.DataFrame, by: str, count: int = 6, size: int = 128) -> A
         str(name): load_pixels(group.iloc[np.argsort(lottery(group["id"], 0))[:count]], size)
         for name, group in xrays.groupby(by, observed=True)
     }
-    return gallery(rows or {"none": []})
+    return gallery(rows) if rows else gallery({"none": []})

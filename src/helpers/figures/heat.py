@@ -34,7 +34,7 @@ def by_class(columns: dict[str, Any], xrays: pd.DataFrame) -> dict[str, list[np.
     }
 
 
-def mean_maps(columns: dict[str, dict[str, np.ndarray]], scale_title: str = "mean heat") -> Any:
+def mean_maps(columns: dict[str, dict[str, np.ndarray]]) -> Any:
     """Maps from 0 to 1 by column and then row, on one colour scale. No film is drawn."""
     rows = list(next(iter(columns.values())))
     figure = grid(rows, list(columns))
@@ -42,7 +42,7 @@ def mean_maps(columns: dict[str, dict[str, np.ndarray]], scale_title: str = "mea
         for row, values in enumerate(maps.values(), 1):
             shown = (_levels(values, 48) / 255).round(3)
             figure.add_heatmap(z=shown, coloraxis="coloraxis", zsmooth="best", row=row, col=column)
-    bar = {"title": scale_title, "thickness": 14}
+    bar = {"title": "mean heat", "thickness": 14}
     return figure.update_layout(coloraxis={"colorscale": SCALE, "cmin": 0, "colorbar": bar})
 
 

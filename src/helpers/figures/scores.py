@@ -83,3 +83,27 @@ def training_curves(histories: pd.DataFrame, **facets: Any) -> Any:
         **facets,
     )  # fmt: skip
     return tidy_facets(figure.update_yaxes(tickformat=".0%").update_layout(legend_title=""))
+
+
+def against_chance(table: pd.DataFrame, x: str, colour: str, **facets: Any) -> Any:
+    """Balanced accuracy on its whole scale, with a dashed line at each level of `chance`."""
+    figure = estimates(table, x, colour, "balanced accuracy", **facets)
+    for chance in table["chance"].unique():
+        figure.add_hline(chance, line={"dash": "dash", "width": 1}, opacity=1)
+    note = {"mode": "lines", "line": {"dash": "dash", "width": 1, "color": "black"}}
+    figure.add_scatter(
+        x=[None], y=[None], name="chance", offsetgroup=figure.data[0].offsetgroup, **note
+    )
+    return figure.update_yaxes(range=[0, 1.03])
+
+
+def trend(table: pd.DataFrame, x: str, colour: str, y_title: str, **options: Any) -> Any:
+    """Our values with their intervals, joined along a numeric axis."""
+    table = table.assign(above=table["high"] - table["ours"], below=table["ours"] - table["low"])
+    figure = px.line(
+        table.sort_values(x, kind="stable"), x, "ours", color=colour, markers=True, error_y="above",
+        error_y_minus="below", color_discrete_map=colours(table[colour]),
+        labels={"ours": y_title, colour: ""}, **options,
+    )  # fmt: skip
+    figure.update_traces(error_y={"thickness": 1.3, "width": 0})
+    return tidy_facets(figure.update_yaxes(tickformat=".0%").update_layout(height=460))

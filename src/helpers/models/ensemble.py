@@ -10,7 +10,7 @@ import pandas as pd
 from helpers.cache import step
 from helpers.data.cleaning import clean
 from helpers.data.manifest import load_manifest
-from helpers.data.splits import require_every_class
+from helpers.data.splits import matched_sample, require_every_class
 from helpers.features.embedding import embed
 from helpers.features.glcm import texture
 from helpers.models.classifiers import classify
@@ -42,6 +42,17 @@ def studies(xrays: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """For each data set, its own training and validation rows with every data set's test rows."""
     tested = xrays["split"] == "test"
     return {name: xrays[tested | (xrays["dataset"] == name)] for name in xrays["dataset"].unique()}
+
+
+def trained_on(study: pd.DataFrame) -> str:
+    return study.loc[study["split"] == "train", "dataset"].iloc[0]
+
+
+def matched_tests(xrays: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Both test sets, the larger one sampled to the smaller one's mix of classes (notebook 06)."""
+    tested = xrays[xrays["split"] == "test"]
+    larger, smaller = (rows for _, rows in tested.groupby("dataset", sort=False))
+    return pd.concat([matched_sample(larger, like=smaller, seed=seed), smaller])
 
 
 def feature_blocks(study: pd.DataFrame, settings: Settings) -> Blocks:
@@ -95,12 +106,11 @@ def full_predictions(
 ) -> pd.DataFrame:
     """The whole method, from pixels to each classifier's predictions on all features."""
     features = concatenate(selected_blocks(study, settings))
-    trained_on = study.loc[study["split"] == "train", "dataset"].iloc[0]
     return pd.concat(
         prediction_rows(
             study,
             classify(classifier, features, study, settings.seed).probabilities,
-            trained_on=trained_on,
+            trained_on=trained_on(study),
             classifier=name,
         )
         for name, classifier in settings.ensemble.classifiers

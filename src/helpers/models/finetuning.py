@@ -13,9 +13,9 @@ from scipy.special import softmax
 from helpers.cache import fingerprint, remember
 from helpers.data.pixels import load_pixels, per_image
 from helpers.errors import InputError
-from helpers.networks.weights import Network
+from helpers.networks.weights import Network, find_network
 from helpers.progress import progress
-from helpers.settings import Continuation, Recipe
+from helpers.settings import Continuation, Recipe, Settings
 
 if TYPE_CHECKING:
     from helpers.networks.tuning import Tunable
@@ -28,6 +28,14 @@ class Learner(BaseModel, frozen=True):
     recipe: Recipe
     classes: int
     seed: int
+
+
+def make_learner(recipe: Recipe, settings: Settings) -> Learner:
+    blank = Network(architecture=recipe.architecture, weights_id=None, path=None)
+    network = find_network(recipe.architecture, settings.weights) if recipe.pretrained else blank
+    return Learner(
+        network=network, recipe=recipe, classes=len(settings.classes), seed=settings.seed
+    )
 
 
 @dataclass(frozen=True)

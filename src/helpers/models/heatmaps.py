@@ -1,4 +1,4 @@
-"""Heatmaps and activations of a checkpoint, kept image by image."""
+"""Heatmaps of a checkpoint, kept image by image."""
 
 import functools
 from collections.abc import Callable
@@ -7,20 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from helpers.cache import fingerprint, remember
 from helpers.data.pixels import load_pixels, per_image
 from helpers.models.finetuning import Checkpoint
 from helpers.settings import Heatmaps
 
 VERSION = 1
-FIRST_BLOCK = {  # of ResNet50: the paper's names for its layers, and ours
-    "conv1": "conv1",
-    "bn_conv1": "bn1",
-    "max_pooling": "maxpool",
-    "bn2a_branch2a": "layer1-0-bn1",
-    "bn2a_branch2b": "layer1-0-bn2",
-    "add_1": "layer1-0-add",
-}
 
 
 def _true_class_maps(
@@ -55,12 +46,7 @@ def _grad_cam(model: Any) -> Callable[[np.ndarray], np.ndarray]:
 
 
 def grad_cam_maps(checkpoint: Checkpoint, xrays: pd.DataFrame) -> np.ndarray:
-    def maps(model: Any, images: np.ndarray) -> np.ndarray:
-        return np.concatenate(
-            [_grad_cam(model)(images[i : i + 8]) for i in range(0, len(images), 8)]
-        )
-
-    return _true_class_maps(checkpoint, xrays, ("Grad-CAM",), maps)
+    return _true_class_maps(checkpoint, xrays, ("Grad-CAM",), lambda model, x: _grad_cam(model)(x))
 
 
 def class_means(maps: np.ndarray, xrays: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -70,24 +56,3 @@ def class_means(maps: np.ndarray, xrays: pd.DataFrame) -> dict[str, np.ndarray]:
         for label in xrays["label"].cat.categories
         if label in positions
     }
-
-
-def first_block(
-    checkpoint: Checkpoint, xrays: pd.DataFrame, channels: int = 4
-) -> dict[str, np.ndarray]:
-    """(n, height, width, channels) of each layer in ResNet50's first block: the channels that
-    vary most over these images.
-    """
-
-    def compute() -> dict[str, np.ndarray]:
-        from helpers.networks.saliency import layer_outputs
-
-        images = load_pixels(xrays, checkpoint.learner.recipe.size)
-        outputs = layer_outputs(checkpoint.load().whole, list(FIRST_BLOCK.values()), images)
-        return {
-            name: output[..., np.argsort(-output.std(axis=(0, 1, 2)))[:channels]]
-            for name, output in zip(FIRST_BLOCK, outputs, strict=True)
-        }
-
-    key = fingerprint(VERSION, checkpoint.key, xrays["id"], channels)
-    return remember(f"first_block/{key}", compute)

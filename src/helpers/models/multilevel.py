@@ -11,11 +11,12 @@ from helpers.models.finetuning import (
     Learner,
     continue_training,
     fine_tune,
+    make_learner,
     predict,
     round_images,
 )
 from helpers.models.predictions import prediction_rows
-from helpers.networks.weights import Network, find_network
+from helpers.networks.weights import Network
 from helpers.settings import Settings
 
 Rounds = dict[str, dict[str, Checkpoint]]  # by network, then by round
@@ -36,18 +37,12 @@ def load_xrays(settings: Settings) -> pd.DataFrame:
 
 
 def find_networks(settings: Settings) -> list[Network]:
-    return [
-        find_network(recipe.architecture, settings.weights)
-        if recipe.pretrained
-        else Network(architecture=recipe.architecture, weights_id=None, path=None)
-        for recipe in settings.multilevel.networks
-    ]
+    return [learner.network for learner in learners(settings).values()]
 
 
 def learners(settings: Settings) -> dict[str, Learner]:
-    pairs = zip(find_networks(settings), settings.multilevel.networks, strict=True)
-    shared = {"classes": len(settings.classes), "seed": settings.seed}
-    return {net.title: Learner(network=net, recipe=recipe, **shared) for net, recipe in pairs}
+    made = [make_learner(recipe, settings) for recipe in settings.multilevel.networks]
+    return {learner.network.title: learner for learner in made}
 
 
 def featured(settings: Settings) -> str:

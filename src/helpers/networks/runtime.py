@@ -31,14 +31,18 @@ def has_gpu() -> bool:
     return bool(tf.config.list_physical_devices("GPU"))
 
 
-def traced(model: Any, batch: int = 8) -> Callable[[np.ndarray], np.ndarray]:
-    """`model.predict` without its overhead, in batches small enough for the CPU's cache.
+def traced(
+    model: Any, batch: int = 8, function: Callable[[Any], Any] | None = None
+) -> Callable[[np.ndarray], np.ndarray]:
+    """`model.predict`, or another `function` of the model's input, without Keras's overhead and
+    in batches small enough for the CPU's cache.
 
-    The last batch is padded, so an image's result does not depend on the images beside it.
+    The last batch is padded. So an image's result does not depend on the images beside it, and
+    oneDNN never meets a batch of one, on which it can be a hundred times slower.
     """
     batch *= 8 if has_gpu() else 1
     shape = (batch, *model.input_shape[1:])
-    graph = tf.function(lambda x: model(x, training=False), autograph=False)
+    graph = tf.function(function or (lambda x: model(x, training=False)), autograph=False)
 
     def run(inputs: np.ndarray) -> np.ndarray:
         outputs = []

@@ -5,9 +5,10 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import gaussian_filter
 from scipy.special import logsumexp
 
-from helpers.networks.runtime import keras, tf
+from helpers.networks.runtime import keras, tf, traced
 
 Forward = Callable[[np.ndarray], np.ndarray]
 
@@ -30,7 +31,8 @@ def occlusion(logits: Forward, image: np.ndarray, patch: float, stride: float) -
     covers = np.array([np.outer(rows, columns) for rows, columns in product(bands, bands)])
     covered = np.where(covers, image.mean(dtype=np.float32), image)
     odds = _log_odds(logits(np.concatenate([image[None], covered])))
-    return np.tensordot((odds[0] - odds[1:]).T, covers, 1) / np.maximum(covers.sum(axis=0), 1)
+    falls = np.tensordot((odds[0] - odds[1:]).T, covers, 1) / np.maximum(covers.sum(axis=0), 1)
+    return gaussian_filter(falls, stride * size / 3, axes=(1, 2))  # hides the patches' edges
 
 
 def last_feature_map(model: Any) -> Any:
@@ -44,7 +46,6 @@ def grad_cam(model: Any) -> Forward:
     features = last_feature_map(model)
     below, above = keras.Model(model.input, features), keras.Model(features, model.output)
 
-    @tf.function(input_signature=[tf.TensorSpec(model.input_shape)], autograph=False)
     def maps(images: Any) -> Any:
         activations = below(images, training=False)
         with tf.GradientTape(persistent=True) as tape:
@@ -54,9 +55,8 @@ def grad_cam(model: Any) -> Forward:
         coarse = tf.nn.relu(tf.einsum("nhwf,cnf->nhwc", activations, weights))
         return tf.transpose(tf.image.resize(coarse, model.input_shape[1:3]), (0, 3, 1, 2))
 
-    return lambda images: maps(images[..., None].astype(np.float32)).numpy()
+    return traced(model, function=maps)
 
 
-def layer_outputs(model: Any, names: list[str], images: np.ndarray) -> list[np.ndarray]:
-    probe = keras.Model(model.input, [model.get_layer(name).output for name in names])
-    return [np.asarray(x, np.float32) for x in probe(images[..., None].astype(np.float32))]
+def layer_output(model: Any, name: str, images: np.ndarray) -> np.ndarray:
+    return traced(keras.Model(model.input, model.get_layer(name).output))(images).astype(np.float32)

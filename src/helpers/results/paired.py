@@ -20,14 +20,25 @@ class Mean(NamedTuple):
     n: int
 
 
+NOTHING = Mean(np.nan, np.nan, np.nan, 0)
+
+
+def _resampled_means(values: pd.Series, seed: int = 0) -> np.ndarray:
+    levels, counts = np.unique(values.to_numpy(float), return_counts=True)
+    n = len(values)
+    return np.random.default_rng(seed).multinomial(n, counts / n, RESAMPLES) @ levels / n
+
+
+def _with_interval(value: float, resampled: np.ndarray, n: int) -> Mean:
+    low, high = np.quantile(resampled, [0.025, 0.975])
+    return Mean(value, min(low, value), max(high, value), n)
+
+
 def bootstrap_mean(values: pd.Series) -> Mean:
     """The mean, with a 95% percentile interval from resampling the values."""
-    if not (n := len(values := values.dropna())):
-        return Mean(np.nan, np.nan, np.nan, 0)
-    levels, counts = np.unique(values.to_numpy(float), return_counts=True)
-    means = np.random.default_rng(0).multinomial(n, counts / n, RESAMPLES) @ levels / n
-    low, high = np.quantile(means, [0.025, 0.975])
-    return Mean(values.mean(), min(low, values.mean()), max(high, values.mean()), n)
+    if (values := values.dropna()).empty:
+        return NOTHING
+    return _with_interval(values.mean(), _resampled_means(values), len(values))
 
 
 def per_xray(predictions: pd.DataFrame) -> pd.Series:
@@ -46,3 +57,12 @@ def mean_accuracy(predictions: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 def gain(better: pd.DataFrame, worse: pd.DataFrame) -> Mean:
     """The difference in accuracy on the X-rays that both tables hold, paired by X-ray."""
     return bootstrap_mean(per_xray(better) - per_xray(worse))
+
+
+def gap(first: pd.DataFrame, second: pd.DataFrame) -> Mean:
+    """The difference in accuracy between two different sets of X-rays."""
+    a, b = per_xray(first), per_xray(second)
+    if a.empty or b.empty:
+        return NOTHING
+    resampled = _resampled_means(a) - _resampled_means(b, seed=1)
+    return _with_interval(a.mean() - b.mean(), resampled, len(a) + len(b))

@@ -1,0 +1,35 @@
+"""Tests and notebooks share one empty home and cache, so they leave the checkout alone."""
+
+import os
+import tempfile
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("quick")
+
+
+def pytest_configure(config):
+    home = tempfile.TemporaryDirectory(prefix="cxr-repro-")
+    config.add_cleanup(home.cleanup)
+    os.environ.update(CXR_REPRO_HOME=home.name, CXR_REPRO_PNG="0")
+    os.environ.pop("CXR_REPRO_CACHE", None)
+
+
+def pytest_collectstart(collector):
+    """nbval compares each output's plain text, which for a table holds all of its cells."""
+    if hasattr(collector, "skip_compare"):
+        collector.skip_compare += ("text/html", "stderr", "application/vnd.plotly.v1+json")
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("CXR_REPRO_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="session")
+def demo():
+    from helpers.profiles import load_profile
+
+    return load_profile("demo")

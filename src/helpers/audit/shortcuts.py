@@ -1,0 +1,95 @@
+"""Can the class be told without the lungs, and does the model look at them?"""
+
+import pandas as pd
+
+from helpers.audit.views import NO_LUNGS
+from helpers.data.pixels import load_masks
+from helpers.data.splits import assign_splits, draw, leaks
+from helpers.models.finetuning import Checkpoint, Learner, fine_tune, predict
+from helpers.models.heatmaps import grad_cam_maps
+from helpers.models.predictions import NO_LEAKAGE, prediction_rows
+from helpers.results.metrics import score
+from helpers.results.paired import bootstrap_mean
+from helpers.settings import Split
+
+MARGIN = 0.05  # how far above chance a view must surely score to count as a shortcut
+FEWEST = 5  # images of a class, on each side of the split, for it to take part
+
+
+def trainable(xrays: pd.DataFrame) -> pd.DataFrame:
+    """The training rows and unleaked test rows, of the classes that have enough of both.
+    Empty unless two classes do.
+    """
+    tested = xrays["split"] == "test"
+    rows = xrays[(xrays["split"] == "train") | tested & ~leaks(xrays, xrays[~tested])]
+    counts = pd.crosstab(rows["label"], rows["split"]).reindex(columns=["train", "test"])
+    kept = list(counts.index[(counts >= FEWEST).all(axis=1)])
+    rows = rows[rows["label"].isin(kept if len(kept) > 1 else [])]
+    return rows.assign(label=rows["label"].cat.remove_unused_categories())
+
+
+def train(learner: Learner, xrays: pd.DataFrame) -> Checkpoint:
+    fitted = learner.model_copy(update={"classes": len(xrays["label"].cat.categories)})
+    return fine_tune(fitted, xrays[xrays["split"] == "train"])
+
+
+def evaluate(model: Checkpoint, xrays: pd.DataFrame, **keys: object) -> pd.DataFrame:
+    probabilities = predict(model, xrays[xrays["split"] == "test"])
+    return prediction_rows(xrays, probabilities, network=model.learner.network.title, **keys)
+
+
+def balanced_accuracy(predictions: list[pd.DataFrame], by: list[str]) -> pd.DataFrame:
+    """The mean of the classes' sensitivities, beside what guessing would get."""
+    tables = [
+        score(rows, by)
+        .query(f"`class` == 'all' and metric == 'sensitivity' and scoring == '{NO_LEAKAGE}'")
+        .assign(metric="balanced accuracy", chance=1 / rows["label"].nunique())
+        for rows in predictions
+    ]
+    return pd.concat(tables, ignore_index=True).drop(columns="class")
+
+
+def flag_views(scores: pd.DataFrame) -> pd.DataFrame:
+    """`shortcut`: a view without the lungs' contents scores surely and clearly above chance."""
+    above = scores["low"] > scores["chance"] + MARGIN
+    return scores.assign(shortcut=scores["view"].isin(NO_LUNGS) & above)
+
+
+def by_origin(xrays: pd.DataFrame, label: str, most: int, seed: int) -> pd.DataFrame:
+    """One class's X-rays, labelled by data set. A film in several data sets has no one origin,
+    and is left out.
+    """
+    rows = xrays[xrays["label"] == label]
+    rows = rows[rows.groupby("group")["dataset"].transform("nunique") == 1].drop_duplicates("group")
+    rows = draw(
+        rows.assign(label=pd.Categorical(rows["dataset"], xrays["dataset"].unique())), most, seed
+    )
+    if rows.empty:
+        return rows
+    return trainable(rows.assign(split=assign_splits(rows, Split(test=0.3, validation=0), seed)))
+
+
+def heat_inside(model: Checkpoint, xrays: pd.DataFrame) -> pd.DataFrame:
+    """The share of Grad-CAM's heat inside each kind of mask. Heat spread evenly would put the
+    mask's share of the area there: that is `chance`. `excess` is the paired difference.
+    """
+    rows = []
+    for region, column in {"lungs": "lung_mask", "infection": "infection_mask"}.items():
+        if (masked := xrays.dropna(subset=column)).empty:
+            continue
+        heat = grad_cam_maps(model, masked)
+        masks = load_masks(masked, column, heat.shape[-1])
+        usable = masks.any(axis=(1, 2)) & heat.any(axis=(1, 2))
+        heat, masks = heat[usable], masks[usable]
+        share = pd.Series((heat * masks).sum(axis=(1, 2)) / heat.sum(axis=(1, 2)))
+        chance = pd.Series(masks.mean(axis=(1, 2)))
+        for metric, values in {"heat": share, "chance": chance, "excess": share - chance}.items():
+            rows.append({"region": region, "metric": metric, **bootstrap_mean(values)._asdict()})
+    table = pd.DataFrame(rows, columns=["region", "metric", "ours", "low", "high", "n"])
+    return table.assign(dataset=xrays["dataset"].iloc[0], network=model.learner.network.title)
+
+
+def flag_heat(table: pd.DataFrame) -> pd.DataFrame:
+    """`shortcut`: the lungs surely get less heat than their share of the area."""
+    excess = (table["region"] == "lungs") & (table["metric"] == "excess")
+    return table.assign(shortcut=excess & (table["high"] < 0))

@@ -1,0 +1,47 @@
+"""Small inputs that several test files need."""
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+CLASSES = ["covid", "pneumonia", "normal"]
+
+
+def texture(seed, size=64):
+    coarse = np.random.default_rng(seed).integers(30, 220, (16, 16), dtype=np.uint8)
+    return np.asarray(Image.fromarray(coarse).resize((size, size), Image.Resampling.BICUBIC))
+
+
+def write_images(root, names, first_seed=0):
+    for seed, name in enumerate(names, first_seed):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(texture(seed)).save(root / name, "PNG")
+
+
+def manifest(counts, **columns):
+    """Rows without files, with so many of each class."""
+    labels = np.repeat(CLASSES, counts)
+    ids = [f"{number:020x}" for number in range(len(labels))]
+    fixed = {"id": ids, "file": ids, "group": ids, "dataset": "made up", "patient": None}
+    return pd.DataFrame(fixed | {"label": pd.Categorical(labels, CLASSES)} | columns)
+
+
+def on_disk(root, images, labels, **columns):
+    from helpers.data.manifest import identify
+
+    paths = [str(root / f"{number}.png") for number in range(len(images))]
+    for image, path in zip(images, paths, strict=True):
+        Image.fromarray(image).save(path)
+    xrays = manifest([len(paths), 0, 0], **columns)
+    return xrays.assign(path=paths, id=identify(paths), label=pd.Categorical(labels, CLASSES))
+
+
+def predictions(truth, probabilities, **columns):
+    table = pd.DataFrame(probabilities, columns=[f"p_{name}" for name in CLASSES])
+    fixed = {"dataset": "made up", "file": table.index, "seen": False, "leaked": False}
+    return table.assign(label=np.take(CLASSES, truth), **(fixed | columns))
+
+
+def profile(folder, text, name="mine"):
+    (path := folder / f"{name}.yaml").write_text(text)
+    return path

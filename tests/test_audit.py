@@ -1,0 +1,141 @@
+import re
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from makers import on_disk, profile, texture, write_images
+from PIL import Image
+
+from helpers.audit import inputs, planted, shortcuts
+from helpers.audit.overlap import copy_pairs, overlap
+from helpers.audit.views import NO_LUNGS, views
+from helpers.commands.main import main
+from helpers.data import copies
+from helpers.data.folders import describe_folder
+from helpers.data.manifest import phantom_folder
+from helpers.data.pixels import load_masks, load_pixels, resize
+from helpers.models.finetuning import make_learner
+from helpers.profiles import load_profile
+
+
+@given(st.lists(st.integers(0, 9), min_size=1, max_size=25))
+def test_tiled_matching_equals_comparing_every_pair(seeds):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(copies, "TILE", 4)
+        found = copies.matches.__wrapped__(np.stack([texture(seed) for seed in seeds]))
+    expected = {(i, j) for j in range(len(seeds)) for i in range(j) if seeds[i] == seeds[j]}
+    assert set(zip(found["first"], found["second"], strict=True)) == expected
+
+
+def test_pairs_and_overlap(tmp_path):
+    blank = [np.full((64, 64), level, np.uint8) for level in (0, 200)]
+    images = [texture(0), texture(0), resize(texture(0), 90) // 2, texture(1), *blank]
+    labels = ["covid", "covid", "normal", "covid", "covid", "covid"]
+    xrays = on_disk(tmp_path, images, labels, split=["train", "train", "test"] * 2)
+    xrays["group"] = copies.copy_groups(xrays)
+    pairs = copy_pairs(xrays)
+    agreement = {frozenset(rows): agree for rows, agree in pairs["labels_agree"].items()}
+    assert agreement == {
+        frozenset({0, 1}): True,
+        frozenset({0, 2}): False,
+        frozenset({1, 2}): False,
+    }
+    assert overlap(xrays)[["ours", "n"]].to_numpy().tolist() == [[2, 4], [2, 4], [1, 2], [0, 2]]
+
+
+def test_planted_copies_of_phantoms_are_found_and_nothing_else(demo):
+    xrays = inputs.load_xrays(demo)
+    originals = xrays.drop_duplicates("group")[::8]
+    assert planted.recall(originals, planted.MEANT_TO_FIND)["ours"].min() >= 0.99
+    assert planted.false_matches(originals, xrays)["ours"].max() == 0
+
+
+def examined(settings):
+    xrays = inputs.load_xrays(settings)
+    return shortcuts.trainable(xrays[xrays["folder"] == "covidqu"])
+
+
+def test_the_views_hide_what_they_should(demo):
+    few = examined(demo)[:4]
+    shown = {name: load_pixels(rows, 128) for name, rows in views(few, 0.1).items()}
+    lungs = load_masks(few, "lung_mask", 128)
+    assert not shown["lungs blacked out"][lungs].any() and not shown["lungs only"][~lungs].any()
+    assert np.array_equal(shown["lungs only"] + shown["lungs blacked out"], shown["whole image"])
+    assert not shown["border only"][:, 13:-13, 13:-13].any() and shown["border only"].any()
+    assert set(np.unique(shown["mask outline"])) == {0, 255}
+
+
+@pytest.mark.parametrize("is_planted", [False, True])
+def test_a_planted_shortcut_trips_the_checks_and_clean_phantoms_do_not(is_planted, tmp_path):
+    text = f"extends: demo\nphantoms: {{shortcut: {is_planted}}}\naudit: {{datasets: [covidqu]}}"
+    settings = load_profile(profile(tmp_path, text))
+    xrays, learner = examined(settings), make_learner(settings.audit.network, settings)
+    shown = views(xrays, settings.audit.border)
+    results = [
+        shortcuts.evaluate(shortcuts.train(learner, shown[name]), shown[name], view=name)
+        for name in NO_LUNGS
+    ]
+    flags = shortcuts.flag_views(shortcuts.balanced_accuracy(results, ["view"]))
+    assert flags["shortcut"].tolist() == [is_planted, is_planted, False]
+    heat = shortcuts.heat_inside(shortcuts.train(learner, xrays), xrays[xrays["split"] == "test"])
+    assert shortcuts.flag_heat(heat)["shortcut"].any() == is_planted
+
+
+@pytest.mark.parametrize(
+    "files, classes, is_split",
+    [
+        (["cat/1.png", "dog/1.png", "dog/masks/1.png"], ["cat", "dog"], False),
+        (["x/Train/A/images/1.png", "x/Train/B/images/1.png", "x/TEST/a/1.png"], ["a", "b"], True),
+        (["ill/patient1/1.png", "well/patient2/1.png"], ["ill", "well"], False),
+        (["ill/train/1.png", "well/test/1.png"], ["ill", "well"], True),
+    ],
+)
+def test_a_folders_classes_are_found(tmp_path, files, classes, is_split):
+    write_images(tmp_path, files)
+    names, split = describe_folder(tmp_path)
+    assert (sorted(map(str.lower, names)), split) == (classes, is_split)
+
+
+def test_the_audit_command(demo, tmp_path):
+    """Two classes of one site's own naming, and a second site that copied one of its films."""
+    source, north, south = (
+        phantom_folder(demo.phantoms) / "mostafiz",
+        tmp_path / "north",
+        tmp_path / "south",
+    )
+    for theirs, ours in [("Normal", "healthy"), ("Viral Pneumonia", "ill <img src=x>")]:
+        shutil.copytree(next(source.rglob(theirs)), north / ours)
+    (south / "Healthy").mkdir(parents=True)
+    original = sorted((north / "healthy").iterdir())[0]
+    Image.open(original).resize((200, 180)).save(south / "Healthy" / "=cmd.webp")
+    before = sorted(tmp_path.rglob("*"))
+
+    command = [sys.executable, "-c", "from helpers.commands.main import main; main()", "audit"]
+    subprocess.run(
+        [*command, north, south, "--out", tmp_path / "out", "--profile", "demo"], check=True
+    )
+    assert sorted(set(tmp_path.rglob("*")) - set(before)) == [
+        tmp_path / name for name in ("out", "out/duplicates.csv", "out/report.html")
+    ]
+    pair = pd.read_csv(tmp_path / "out/duplicates.csv").squeeze()
+    assert {pair["file_a"], pair["file_b"]} == {f"healthy/{original.name}", "Healthy/=cmd.webp"}
+    assert pair["labels_agree"]
+    body = (tmp_path / "out/report.html").read_text().split("</script>", 1)[1]
+    assert (
+        "border only" in body and "south has too few classes" in body and "Plotly.newPlot" in body
+    )
+    assert "<img src=x>" not in body and not re.search(r"<(script|link|img)[^>]*(src|href)=", body)
+
+
+def test_the_audit_refuses_to_write_among_the_images(tmp_path):
+    write_images(tmp_path, ["a/1.png", "b/1.png"])
+    for out in (tmp_path, tmp_path / "report"):
+        with pytest.raises(SystemExit, match="is being audited"):
+            main(["audit", str(tmp_path), "--out", str(out)])
+    with pytest.raises(SystemExit, match="a folder per class"):
+        main(["audit", str(tmp_path / "a"), "--out", str(tmp_path / "report")])

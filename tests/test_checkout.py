@@ -1,0 +1,59 @@
+"""What is committed: demo outputs, working links, one-way imports, and no real X-ray."""
+
+import ast
+import re
+import subprocess
+
+import nbformat
+import pytest
+
+from helpers.places import NOTEBOOKS, PROJECT
+
+notebooks = pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda p: p.stem)
+
+
+@notebooks
+def test_a_notebook_holds_demo_outputs_that_github_can_show(path):
+    cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    assert all(cell.execution_count for cell in cells), "run ./run_all.sh --refresh"
+    assert not any(re.match(r'profile = "(?!demo")', cell.source) for cell in cells)
+    for cell in cells:
+        kinds = {kind for output in cell.outputs for kind in output.get("data", {})}
+        assert "application/vnd.plotly.v1+json" not in kinds, "run ./run_all.sh --refresh"
+        assert "image/png" in kinds or "report.figure(" not in cell.source
+
+
+def test_links_lead_somewhere():
+    pages = {
+        path: path.read_text() for path in [*PROJECT.glob("*.md"), *PROJECT.glob("[df]*/*.md")]
+    }
+    for path in NOTEBOOKS.glob("*.ipynb"):
+        cells = nbformat.read(path, 4).cells
+        pages[path] = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    links = [
+        (p, to) for p, text in pages.items() for to in re.findall(r"\]\((?!http)([^)#]+)", text)
+    ]
+    assert len(links) > 20
+    assert [(path.name, to) for path, to in links if not (path.parent / to).exists()] == []
+
+
+def test_git_ignores_real_xrays_and_users_results():
+    tracked = ["cpu/ensemble/table5.csv", "cpu/multilevel/figure3.png", "demo/ensemble/xrays/a.png"]
+    ignored = ["cpu/ensemble/xrays/a.png", "cpu/ensemble/a.html", "mine/ensemble/table5.csv"]
+    paths = [f"figures/{path}" for path in tracked + ignored]
+    found = subprocess.run(
+        ["git", "check-ignore", *paths], cwd=PROJECT, capture_output=True, text=True
+    )
+    if found.returncode == 128:
+        pytest.skip("not a git checkout")
+    assert found.stdout.split() == paths[3:]
+
+
+def test_imports_flow_one_way():
+    order = ["data", "features", "models", "results", "audit", "figures", "report", "commands"]
+    for path in (source := PROJECT / "src/helpers").rglob("*.py"):
+        layer = path.relative_to(source).parts[0].removesuffix(".py")
+        later = order[order.index(layer) + 1 :] if layer in order else order
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("helpers."):
+                assert node.module.split(".")[1] not in later, f"{path} imports {node.module}"

@@ -1,0 +1,76 @@
+"""The whole demo through the command, and its trained scores within tolerances."""
+
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from helpers.cache import store
+from helpers.places import home
+from helpers.results.metrics import accuracy
+
+
+def run(*arguments):
+    command = [sys.executable, "-c", "from helpers.commands.main import main; main()", "run"]
+    return subprocess.run(
+        [*command, *arguments], check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+@pytest.fixture(scope="module")
+def figures():
+    printed = run()
+    assert "[1/" in printed and "  table5.csv" in printed
+    return home() / "figures" / "demo"
+
+
+@pytest.mark.parametrize("paper, tables, pictures", [("ensemble", 7, 11), ("multilevel", 6, 10)])
+def test_every_table_and_figure_of_the_paper_is_made(figures, paper, tables, pictures):
+    made = {path.name for path in (figures / paper).rglob("*")}
+    assert {f"table{n + 1}.csv" for n in range(tables)} <= made
+    assert {f"figure{n + 1}.html" for n in range(pictures)} <= made
+    record = (figures / paper / "run.json").read_text()
+    assert {"settings", "data", "weights", "versions", "seconds"} <= set(json.loads(record))
+    assert str(home()) not in record
+
+
+def test_ensemble_scores(figures):
+    table = pd.read_csv(figures / "ensemble/table5.csv").query("scoring == 'no leakage'")
+    assert len(table) == 4 * 8 * 5 and table["published"].notna().all()
+    scores = table.query("metric == 'accuracy'").groupby("features")["ours"].mean()
+    assert scores.between(0.6, 0.97).all() and scores.nunique() > 4
+    assert scores.filter(like="GLCM").item() == pytest.approx(ENSEMBLE, abs=0.06)
+
+
+def test_multilevel_scores(figures):
+    table = pd.read_csv(figures / "multilevel/table2.csv").query("scoring == 'no leakage'")
+    assert table["published"].notna().sum() == 4 * 4 * 5
+    scores = table.query("`class` == 'all' and metric == 'accuracy' and level == 'Level 1'")
+    assert scores["ours"].max() == pytest.approx(MULTILEVEL, abs=0.15)
+
+
+def test_tables_follow_from_the_saved_predictions(figures):
+    saved = pd.read_parquet(figures / "ensemble/predictions.parquet").query("experiment == 'heads'")
+    again = accuracy(saved, ["dataset", "network", "regime"])
+    table = pd.read_csv(figures / "ensemble/table4.csv")
+    assert again["ours"].tolist() == pytest.approx(table["ours"].tolist(), abs=1e-6)
+
+
+def test_every_round_is_scored_on_the_same_unseen_images(figures):
+    saved = pd.read_parquet(figures / "multilevel/predictions.parquet").query("level == 'Level 4'")
+    unseen = saved[~saved["seen"]].groupby(["network", "round"])["file"].agg(frozenset)
+    assert len(unseen) == 20 and unseen.nunique() == 1
+    assert len(unseen.iloc[0]) == saved["file"].nunique() // 2
+
+
+def test_a_changed_classifier_redoes_only_itself(figures, tmp_path):
+    (mine := tmp_path / "mine.yaml").write_text(
+        "extends: demo\nensemble: {classifiers: {LR: {C: 3}}}"
+    )
+    before = set(store())
+    run(str(mine), "--only", "06")
+    assert sorted(key.split("/")[0] for key in set(store()) - before) == ["_classify"] * 2 + [
+        "clock"
+    ]

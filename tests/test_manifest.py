@@ -1,0 +1,83 @@
+import numpy as np
+import pandas as pd
+import pytest
+from makers import on_disk, profile, texture, write_images
+from PIL import Image
+
+from helpers.data.cleaning import inspect_exposure
+from helpers.data.folders import scan
+from helpers.data.manifest import load_manifest
+from helpers.errors import InputError
+from helpers.profiles import load_profile
+
+FILMS = [f"{name}/{n}.png" for name in ("COVID-19", "Viral Pneumonia", "NORMAL") for n in range(8)]
+
+
+@pytest.fixture
+def own(tmp_path, empty_cache):
+    write_images(tmp_path / "mostafiz", FILMS)
+    return load_profile(profile(tmp_path, "extends: cpu\ndata: ."))
+
+
+def test_junk_is_ignored_and_masks_are_paired(tmp_path, demo):
+    films = ["x/covid_19/images/a.PNG", "x/Non-COVID/images/a.png", "x/normal/b.png"]
+    masks = ["x/covid_19/lung masks/a.png", "x/covid_19/infection masks/a.png"]
+    junk = ["__MACOSX/x/normal/b.png", "x/normal/._b.png", "x/readme.png", "x/Lung_Opacity/c.png"]
+    write_images(tmp_path, films + masks + junk)
+    found = scan(tmp_path, demo.datasets["radiography"], demo.classes).set_index("label")
+    assert found["file"].to_dict() == dict(
+        zip(["covid", "pneumonia", "normal"], films, strict=True)
+    )
+    paired = found[["lung_mask", "infection_mask"]]
+    assert paired.loc["covid"].tolist() == [str(tmp_path / mask) for mask in masks]
+    assert paired.loc["pneumonia"].isna().all()
+
+
+def test_only_one_of_covidqus_two_trees_is_read(tmp_path):
+    trees = ["Lung Segmentation Data", "Infection Segmentation Data"]
+    write_images(tmp_path, [f"{tree}/{tree}/Val/{film}" for tree in trees for film in FILMS])
+    for name, tree in zip(["paper", "cpu"], trees, strict=True):
+        settings = load_profile(name)
+        found = scan(tmp_path, settings.datasets["covidqu"], settings.classes)
+        assert found["file"].str.startswith(tree).sum() == len(found) == len(FILMS)
+        assert set(found["split"]) == {"validation"}
+
+
+def test_copies_share_a_group_and_a_patient(own):
+    folder = own.data / "mostafiz"
+    Image.fromarray(texture(8, 200)).save(folder / "Viral Pneumonia/person7_virus_1.jpeg")
+    xrays = load_manifest(own, ["mostafiz"])
+    copies = xrays[xrays.duplicated("group", keep=False)]
+    assert copies["file"].str.split("/").str[1].tolist() == ["0.png", "person7_virus_1.jpeg"]
+    assert copies["patient"].tolist() == ["person7_virus"] * 2
+
+
+def test_a_changed_file_is_noticed(own):
+    before = load_manifest(own, ["mostafiz"])
+    write_images(own.data / "mostafiz", FILMS[:1], first_seed=99)
+    assert (load_manifest(own, ["mostafiz"])["id"] != before["id"]).sum() == 1
+
+
+def test_faults_are_named(own):
+    folder = own.data / "mostafiz"
+    with pytest.raises(InputError, match="No such folder: .*covidqu"):
+        load_manifest(own, ["covidqu"])
+    (folder / "NORMAL/cut.png").write_bytes((folder / "NORMAL/0.png").read_bytes()[:200])
+    (folder / "COVID-19/empty.jpg").touch()
+    with pytest.raises(InputError, match=r"(?s)Cannot read 2 .*empty\.jpg.*cut\.png"):
+        load_manifest(own, ["mostafiz"])
+    (folder / "NORMAL").rename(folder / "Healthy")
+    with pytest.raises(InputError, match="Healthy holds images but names no class"):
+        load_manifest(own, ["mostafiz"])
+    (folder / "Healthy").rename(own.data / "elsewhere")
+    with pytest.raises(InputError, match="no images of the class 'normal'"):
+        load_manifest(own, ["mostafiz"])
+
+
+def test_the_cleaning_rules_at_their_limits(tmp_path, demo):
+    cases = [(9, 25), (9, 26), (10, 90), (241, 15), (241, 16), (240, 90)]  # level, share of pixels
+    images = [np.where(np.arange(100) < n, v, 128).astype("u1").reshape(10, 10) for v, n in cases]
+    xrays = on_disk(tmp_path, images, ["covid"] * 6, folder="covidqu")
+    both = pd.concat([xrays, xrays.assign(folder="mostafiz")])
+    verdicts = inspect_exposure(both, demo.ensemble.cleaning)["verdict"].tolist()
+    assert verdicts == ["kept", "too dark", "kept", "kept", "too bright", "kept"] + ["kept"] * 6

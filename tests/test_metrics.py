@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from makers import CLASSES, predictions
+from scipy.stats import binomtest, bootstrap
+from sklearn import metrics as reference
+
+from helpers.results.metrics import accuracy, auc, mistakes, score, wilson
+from helpers.results.paired import gain, mean_accuracy
+
+
+def guesses(seed, n=120, skill=0.5, **columns):
+    truth = np.arange(n) % 3
+    noise = np.random.default_rng(seed).random((n, 3))
+    probabilities = (noise + skill * np.eye(3)[truth]).round(1) + [0.003, 0.002, 0.001]
+    return truth, probabilities, predictions(truth, probabilities, **columns)
+
+
+@given(st.integers(0, 999))
+def test_scores_equal_scikit_learns(seed):
+    truth, probabilities, table = guesses(seed)
+    guessed = probabilities.argmax(axis=1)
+    scores = score(table, []).query("scoring == 'no leakage'").set_index(["class", "metric"])
+    assert (scores["low"] <= scores["ours"]).all() and (scores["ours"] <= scores["high"]).all()
+    macro = reference.precision_recall_fscore_support(truth, guessed, average="macro")
+    expected = {
+        ("all", m): v for m, v in zip(["precision", "sensitivity", "f1"], macro, strict=False)
+    }
+    expected["all", "accuracy"] = reference.accuracy_score(truth, guessed)
+    for k, name in enumerate(CLASSES):
+        expected[name, "auc"] = reference.roc_auc_score(truth == k, probabilities[:, k])
+        expected[name, "accuracy"] = reference.accuracy_score(truth == k, guessed == k)
+        expected[name, "precision"] = reference.precision_score(truth == k, guessed == k)
+        expected[name, "sensitivity"] = reference.recall_score(truth == k, guessed == k)
+        expected[name, "specificity"] = reference.recall_score(truth != k, guessed != k)
+    expected["all", "specificity"] = np.mean([expected[name, "specificity"] for name in CLASSES])
+    assert scores["ours"].to_dict() == pytest.approx(expected)
+
+
+@given(st.integers(0, 300), st.integers(0, 300))
+def test_wilson_equals_scipys(hits, misses):
+    if n := hits + misses:
+        expected = binomtest(hits, n).proportion_ci(method="wilson")
+        assert wilson(hits, n)[1:3] == pytest.approx(tuple(expected), abs=1e-9)
+
+
+@pytest.mark.parametrize("metric", ["auc", "f1"])
+def test_intervals_agree_with_scipys_bootstrap(metric):
+    truth, probabilities, table = guesses(0, 600, 0.3)
+    if metric == "auc":
+        data, statistic = (truth == 0, probabilities[:, 0]), reference.roc_auc_score
+        ours = auc(*data)[1:3]
+    else:
+        data = truth, probabilities.argmax(axis=1)
+        statistic = lambda a, b: reference.f1_score(a, b, average="macro")  # noqa: E731
+        ours = score(table, []).query("metric == 'f1'")[["low", "high"]].iloc[0].tolist()
+    theirs = bootstrap(data, statistic, paired=True, n_resamples=400, method="percentile", rng=0)
+    assert ours == pytest.approx(tuple(theirs.confidence_interval), abs=0.01)
+
+
+def test_the_three_ways_of_scoring():
+    flags = {"seen": [True, False, False, False], "leaked": [True, True, False, False]}
+    table = predictions([0, 0, 0, 0], np.eye(3)[[0, 0, 0, 2]], **flags)
+    scores = accuracy(table, [])[["scoring", "ours", "n"]].to_numpy().tolist()
+    assert scores == [
+        ["no leakage", 1 / 2, 2],
+        ["unseen images", 2 / 3, 3],
+        ["paper's way", 3 / 4, 4],
+    ]
+    wrong = mistakes(table, []).query("ours > 0").iloc[0]
+    assert wrong[["true", "predicted", "ours"]].tolist() == ["covid", "normal", 0.5]
+
+
+def test_repeating_a_model_adds_no_precision():
+    table = guesses(0)[2]
+    assert mean_accuracy(table.iloc[[*range(120)] * 3], []).equals(mean_accuracy(table, []))
+
+
+def test_a_paired_gain_sees_what_separate_intervals_miss():
+    truth = np.zeros(400, int)
+    better, worse = (predictions(truth, np.eye(3)[1 * (np.arange(400) >= k)]) for k in (212, 200))
+    assert accuracy(better, [])["low"].iloc[0] < accuracy(worse, [])["ours"].iloc[0]
+    assert gain(better, worse).ours == pytest.approx(0.03) and gain(better, worse).low > 0
