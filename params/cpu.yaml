@@ -23,4 +23,4 @@ multilevel:
 
 audit:
   network: {size: 128, trained_blocks: 5, epochs: 3, learning_rate: 5.0e-4}
-  per_class: 200
+  per_class: 150

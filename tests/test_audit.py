@@ -15,8 +15,8 @@ from helpers.audit import inputs, planted, shortcuts
 from helpers.audit.overlap import copy_pairs, overlap
 from helpers.audit.views import NO_LUNGS, views
 from helpers.commands.main import main
+from helpers.commands.own_folders import describe_folder
 from helpers.data import copies
-from helpers.data.folders import describe_folder
 from helpers.data.manifest import phantom_folder
 from helpers.data.pixels import load_masks, load_pixels, resize
 from helpers.models.finetuning import make_learner
@@ -82,7 +82,11 @@ def test_a_planted_shortcut_trips_the_checks_and_clean_phantoms_do_not(is_plante
     ]
     flags = shortcuts.flag_views(shortcuts.balanced_accuracy(results, ["view"]))
     assert flags["shortcut"].tolist() == [is_planted, is_planted, False]
-    heat = shortcuts.heat_inside(shortcuts.train(learner, xrays), xrays[xrays["split"] == "test"])
+    heat = shortcuts.heat_inside(
+        shortcuts.train(learner, xrays),
+        xrays[xrays["split"] == "test"][::2],
+        settings.multilevel.heatmaps,
+    )
     assert shortcuts.flag_heat(heat)["shortcut"].any() == is_planted
 
 
@@ -122,7 +126,7 @@ def test_the_audit_command(demo, tmp_path):
     assert sorted(set(tmp_path.rglob("*")) - set(before)) == [
         tmp_path / name for name in ("out", "out/duplicates.csv", "out/report.html")
     ]
-    pair = pd.read_csv(tmp_path / "out/duplicates.csv").squeeze()
+    pair = pd.read_csv(tmp_path / "out/duplicates.csv").query("dataset_a != dataset_b").squeeze()
     assert {pair["file_a"], pair["file_b"]} == {f"healthy/{original.name}", "Healthy/=cmd.webp"}
     assert pair["labels_agree"]
     body = (tmp_path / "out/report.html").read_text().split("</script>", 1)[1]
@@ -139,3 +143,14 @@ def test_the_audit_refuses_to_write_among_the_images(tmp_path):
             main(["audit", str(tmp_path), "--out", str(out)])
     with pytest.raises(SystemExit, match="a folder per class"):
         main(["audit", str(tmp_path / "a"), "--out", str(tmp_path / "report")])
+
+
+def test_the_audit_asks_where_a_layout_is_ambiguous(tmp_path):
+    write_images(tmp_path, [f"x/{a}/{b}/1.png" for a in ("train", "test") for b in ("tb", "well")])
+    write_images(tmp_path, [f"y/{a}/{b}/1.png" for a in ("north", "south") for b in ("tb", "well")])
+    for folders, message in [
+        (["x/train", "x/test"], "splits of one data set"),
+        (["y"], "are the classes"),
+    ]:
+        with pytest.raises(SystemExit, match=message):
+            main(["audit", *(str(tmp_path / f) for f in folders), "--out", str(tmp_path / "out")])

@@ -28,7 +28,7 @@ def test_bad_input_stops_the_run_before_any_notebook(tmp_path, monkeypatch):
         (["--only", "99"], "No notebook 99"),
         (["cpu", "--data", str(tmp_path / "typo")], "No such folder: .*typo"),
         (["cpu", "--data", str(tmp_path)], "No such folder: .*covidqu"),
-        ([str(weights)], "vgg19.safetensors is not a safetensors file"),
+        ([str(weights)], "vgg19.safetensors is not a readable safetensors file"),
     ]:
         with pytest.raises(SystemExit, match=message):
             main(["run", *arguments])

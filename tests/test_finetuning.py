@@ -70,3 +70,9 @@ def test_mixed_precision_trains(xrays, monkeypatch):
     x, y = load_pixels(xrays[:3], 64), np.arange(3, dtype=np.int32)
     losses = list(model.train(x, y, np.tile(np.arange(3), (6, 1)), 3e-4, 0))
     assert losses[-1] < losses[0] == pytest.approx(np.log(3))
+
+
+def test_the_order_of_the_classes_is_part_of_a_checkpoint(xrays):
+    swapped = xrays.assign(label=xrays["label"].cat.reorder_categories(CLASSES[::-1]))
+    tail = learner("mobilenetv2", 1, 1, 1e-3)
+    assert fine_tune(tail, xrays).key != fine_tune(tail, swapped).key

@@ -7,8 +7,10 @@ from PIL import Image
 from helpers.data.cleaning import inspect_exposure
 from helpers.data.folders import scan
 from helpers.data.manifest import load_manifest
+from helpers.data.pixels import read_mask
 from helpers.errors import InputError
 from helpers.profiles import load_profile
+from helpers.settings import Dataset
 
 FILMS = [f"{name}/{n}.png" for name in ("COVID-19", "Viral Pneumonia", "NORMAL") for n in range(8)]
 
@@ -81,3 +83,31 @@ def test_the_cleaning_rules_at_their_limits(tmp_path, demo):
     both = pd.concat([xrays, xrays.assign(folder="mostafiz")])
     verdicts = inspect_exposure(both, demo.ensemble.cleaning)["verdict"].tolist()
     assert verdicts == ["kept", "too dark", "kept", "kept", "too bright", "kept"] + ["kept"] * 6
+
+
+@pytest.mark.parametrize(
+    "film, mask",
+    [
+        ("images/a/1.png", "masks/a/1.png"),
+        ("a/1.png", "a/1_mask.png"),
+        ("a/1.jpg", "a/Masks/1.png"),
+    ],
+)
+def test_other_places_for_masks(tmp_path, film, mask):
+    write_images(tmp_path, [film, mask])
+    found = scan(tmp_path, Dataset(title="own"), {"a": []})
+    assert found[["file", "lung_mask"]].to_numpy().tolist() == [[film, str(tmp_path / mask)]]
+
+
+@pytest.mark.parametrize("marks", [(1, 1), (1, 2), (255, 255), (128, 255)])
+def test_a_mask_may_mark_each_lung_with_its_own_number(tmp_path, marks):
+    Image.fromarray(np.array([[marks[0], 0, marks[1]]], np.uint8)).save(tmp_path / "mask.png")
+    assert read_mask(tmp_path / "mask.png", (1, 3)).tolist() == [[True, False, True]]
+
+
+def test_patients_from_folders_but_not_from_a_scanners_numbering(tmp_path):
+    export = [f"TB-/IM-0001-{n:04}.png" for n in range(12)]
+    write_images(tmp_path, ["TB+/p1/a.png", "TB+/p1/study2/b.png", "TB+/PA/c.png", *export])
+    found = scan(tmp_path, Dataset(title="own"), {"tb+": [], "tb-": []})
+    assert found["label"].value_counts().to_dict() == {"tb-": 12, "tb+": 3}
+    assert found["patient"].value_counts().to_dict() == {"own/p1": 2}

@@ -9,6 +9,7 @@ from makers import predictions
 from helpers.figures import png
 from helpers.figures.controls import controls
 from helpers.figures.films import gallery
+from helpers.figures.scores import estimates
 from helpers.profiles import load_profile
 from helpers.report import Report
 
@@ -25,7 +26,7 @@ def test_a_stand_in_keeps_its_name_beside_the_papers_value(report):
     table = report.compare(ours.assign(low=0.4, high=0.6, n=100), "table6")
     shown = repr(report.table("table6", "Scores", table, ["classifier"], ["features"]))
     assert "50.0% 40.0 to 60.0 paper 98.41%" in shown
-    assert "MobileNetV2 stands in for VGG19" in shown and "cpu profile" in shown
+    assert "MobileNetV2 for VGG19" in shown and "cpu profile" in shown
     saved = pd.read_csv(report.folder / "table6.csv")
     assert list(saved.columns[-6:]) == ["metric", "ours", "low", "high", "n", "published"]
     assert saved["published_for"][0] == "Mostafiz; ResNet50 + VGG19"
@@ -33,6 +34,9 @@ def test_a_stand_in_keeps_its_name_beside_the_papers_value(report):
 
 def test_users_text_stays_text(report):
     table = pd.DataFrame({"site": ["=1+1", "<i>x</i>"], "metric": "count", "ours": [-1, 2]})
+    table = table.astype({"site": "category"})
+    chart = estimates(table.assign(low=-1, high=2, n=1), "metric", "site")
+    assert "<i>" not in str([trace.name for trace in chart.data])
     page = report.table("sites", "<u>", table, ["site"], ["metric"])._repr_html_()
     assert "<i>" not in page and "<u>" not in page and "&lt;i&gt;x" in page
     saved = pd.read_csv(report.folder / "sites.csv")

@@ -160,17 +160,20 @@
   note: Mean of RF, LR and the ANN. Our training sets differ 1.4 times in size, the paper's 7.8.
 
 - paper: ensemble
-  claim: 'Size is the cause: at equal sizes that gap closes (margin: 5 points)'
+  claim: 'Size is the cause: at equal sizes both models lose alike abroad (margin: 5 points)'
   notebook: 13
   rule: below
   margin: 0.05
-  statistic: gap
+  statistic: gap between gains
   source: audit/equal size
   rows:
-  - trained_on == @large and dataset == @small and classifier != 'LDA'
+  - trained_on == @large and dataset == @large and classifier != 'LDA'
   - trained_on == @small and dataset == @large and classifier != 'LDA'
-  note: The same classifiers, trained on the same counts of each class. This tests size as the whole
-    explanation, on our subset and rebuilt set.
+  - trained_on == @small and dataset == @small and classifier != 'LDA'
+  - trained_on == @large and dataset == @small and classifier != 'LDA'
+  note: On each test set, how far the foreign model falls behind the home one; then the small-set
+    model's fall less the other's. This tests size as the whole explanation, on our subset and rebuilt
+    set.
 
 - paper: ensemble
   claim: More training images help on the other set
@@ -195,8 +198,8 @@
   note: Both directions together. MobileNetV2 for VGG19.
 
 - paper: multilevel
-  claim: Round 1 scores 95.2% or more at Level 1
-  published: 0.952
+  claim: Round 1 scores 95.2% to 99.2% at Level 1 (mean)
+  published: 0.9811
   notebook: 8
   rule: score
   statistic: accuracy
@@ -206,8 +209,8 @@
   note: Mean of four networks at 96 or 128 px, with VGG16 for VGG19 and AlexNet from scratch.
 
 - paper: multilevel
-  claim: Round 1 scores 94.7% or more at Level 2
-  published: 0.947
+  claim: Round 1 scores 94.7% to 98.3% at Level 2 (mean)
+  published: 0.972
   notebook: 8
   rule: none
   statistic: accuracy
@@ -226,20 +229,20 @@
   rows:
   - round == 'Round 1' and level == 'Level 1'
   - round == 'Round 1' and level == 'Level 3'
-  note: Our outliers are natural, and milder than the paper's. Mean of four networks at 96 or 128
-    px, with VGG16 for VGG19 and AlexNet from scratch.
+  note: Our outliers are natural, and milder than the paper's. The levels also differ in their mix
+    of classes.
 
 - paper: multilevel
   claim: The same, on films that we distorted
   published: 0.42
   notebook: 8
   rule: above
-  statistic: gap
+  statistic: gain over the distorted
   source: multilevel/rounds
   rows:
   - round == 'Round 1' and level == 'Level 1'
   - round == 'Round 1' and level == 'Distorted'
-  note: Our own distortions.
+  note: Each distorted film against its own original.
 
 - paper: multilevel
   claim: Sensitivity drops on outliers
@@ -255,7 +258,7 @@
 
 - paper: multilevel
   claim: Accuracy drops at another clinic (Level 1 less Level 4)
-  published: 0.11
+  published: 0.125
   notebook: 8
   rule: above
   statistic: gap
@@ -263,8 +266,7 @@
   rows:
   - round == 'Round 1' and level == 'Level 1'
   - round == 'Round 1' and level == 'Level 4'
-  note: The paper's 97% to 86% starts from Level 2. Mean of four networks at 96 or 128 px, with VGG16
-    for VGG19 and AlexNet from scratch.
+  note: The levels also differ in their mix of classes.
 
 - paper: multilevel
   claim: Sensitivity drops at another clinic
@@ -288,7 +290,7 @@
   rows:
   - level == 'Level 3' and round == 'Round 2'
   - level == 'Level 3' and round == 'Round 1'
-  note: MobileNetV2, three seeds. Natural outliers.
+  note: MobileNetV2, three seeds from one base checkpoint and one draw of added images. Natural outliers.
 
 - paper: multilevel
   claim: Adding 50% of the outliers helps on them
@@ -300,7 +302,7 @@
   rows:
   - level == 'Level 3' and round == 'Round 3'
   - level == 'Level 3' and round == 'Round 1'
-  note: MobileNetV2, three seeds. Natural outliers.
+  note: MobileNetV2, three seeds from one base checkpoint and one draw of added images. Natural outliers.
 
 - paper: multilevel
   claim: Adding 25% of the distorted films helps on them
@@ -312,7 +314,7 @@
   rows:
   - level == 'Distorted' and round == 'Round 2'
   - level == 'Distorted' and round == 'Round 1'
-  note: MobileNetV2, three seeds. Our own distortions.
+  note: MobileNetV2, three seeds from one base checkpoint and one draw of added images. Our own distortions.
 
 - paper: multilevel
   claim: Adding 50% of the distorted films helps on them
@@ -324,7 +326,7 @@
   rows:
   - level == 'Distorted' and round == 'Round 3'
   - level == 'Distorted' and round == 'Round 1'
-  note: MobileNetV2, three seeds. Our own distortions.
+  note: MobileNetV2, three seeds from one base checkpoint and one draw of added images. Our own distortions.
 
 - paper: multilevel
   claim: Adding 25% of Level 4 helps at Level 4
@@ -336,7 +338,7 @@
   rows:
   - level == 'Level 4' and round == 'Round 4'
   - level == 'Level 4' and round == 'Round 3'
-  note: MobileNetV2, three seeds.
+  note: MobileNetV2, three seeds from one base checkpoint and one draw of added images.
 
 - paper: multilevel
   claim: Adding 50% of Level 4 helps at Level 4
@@ -348,7 +350,7 @@
   rows:
   - level == 'Level 4' and round == 'Round 5'
   - level == 'Level 4' and round == 'Round 3'
-  note: MobileNetV2, three seeds.
+  note: MobileNetV2, three seeds from one base checkpoint and one draw of added images.
 
 - paper: multilevel
   claim: ResNet-50 is the most robust network
@@ -363,15 +365,15 @@
   note: We ran VGG16 in its place.
 
 - paper: multilevel
-  claim: Heatmaps follow the signs of disease (heat in the infection masks, less chance)
+  claim: Heatmaps follow the signs of disease (share of the lungs' heat in the infection, less chance)
   notebook: 13
   rule: above
   statistic: stored
   source: audit/paper_heat.csv
   rows:
-  - region == 'infection' and metric == 'excess' and round == 'Round 1'
-  note: ResNet50's Grad-CAM on COVID-QU-Ex films that it has not trained on. The paper judges three
-    images by eye.
+  - region == 'infection, within the lungs' and metric == 'excess' and round == 'Round 5'
+  note: ResNet50's Grad-CAM in Round 5, on COVID-QU-Ex films that it has not trained on. The paper
+    judges three images by eye.
 
 - paper: multilevel
   claim: Heatmaps are not enough to explain a decision

@@ -70,6 +70,7 @@ def step(version: int) -> Callable[[Callable[P, R]], Callable[P, R]]:
             key = f"{function.__name__}/{version}/{fingerprint(call.arguments)}"
             return remember(key, lambda: function(*args, **kwargs))
 
+        vars(cached)["version"] = version
         return cached
 
     return decorate

@@ -42,7 +42,7 @@ class Report:
 
     def save(self, name: str, table: pd.DataFrame) -> None:
         """Write a long table as CSV."""
-        table = table.copy()
+        table = table.astype(dict.fromkeys(table.select_dtypes("category"), str))
         if "ours" in table:
             values = ["metric", "ours", "low", "high", "n", "published"]
             table = table.reindex(columns=[*table.columns.drop(values, errors="ignore"), *values])
@@ -73,15 +73,16 @@ class Report:
         notes += filter(None, [self.stand_ins(table)])
         return layout(table, rows, columns, f"{_numbered(name, title)} ({'; '.join(notes)})")
 
-    def stand_ins(self, table: pd.DataFrame) -> str:
-        """A note on which of the table's networks and data sets stand in for the paper's."""
-        text, pairs = table.to_csv(), self._stand_ins.items()
-        notes = [f"{ours} stands in for {theirs}" for ours, theirs in pairs if ours in text]
+    def stand_ins(self, table: pd.DataFrame, *before: str) -> str:
+        """A note, after any others, on what in the table stands in for the paper's own."""
+        names = table.filter(["network", "features", "dataset", "trained_on"])
+        text = " ".join(names.drop_duplicates().to_numpy().ravel())
+        notes = [*before, *(f"{a} for {b}" for a, b in self._stand_ins.items() if a in text)]
+        if "AlexNet (from scratch)" in text:
+            notes.append("AlexNet from scratch")
         if {"level", "dataset"} <= set(table):
-            sources = table.groupby("dataset", sort=False)["level"].unique()
-            notes += [
-                f"{', '.join(at)}: {data}" for data, at in sources.items() if "(rebuilt)" in data
-            ]
+            rebuilt = table.loc[table["dataset"].str.contains("(rebuilt)", regex=False), "level"]
+            notes += [f"rebuilt data in {' and '.join(rebuilt.unique())}"] if len(rebuilt) else []
         return "; ".join(notes)
 
     def figure(self, name: str, title: str, figure: Any, note: str = "") -> None:

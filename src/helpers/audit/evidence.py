@@ -32,7 +32,11 @@ FROM_PREDICTIONS: dict[str, Callable[..., Mean]] = {
     "accuracy": lambda rows: _share(per_xray(rows)),
     "binary accuracy": _detection,
     "gain": gain,
-    "gap": gap,
+    "gap": lambda a, b: gap(per_xray(a), per_xray(b)),
+    "gap between gains": lambda a, b, c, d: gap(
+        per_xray(a) - per_xray(b), per_xray(c) - per_xray(d)
+    ),
+    "gain over the distorted": lambda a, b: gain(a, b.assign(dataset=a["dataset"].iloc[0])),
 }
 
 

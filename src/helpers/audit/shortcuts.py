@@ -1,19 +1,25 @@
 """Can the class be told without the lungs, and does the model look at them?"""
 
+import numpy as np
 import pandas as pd
 
 from helpers.audit.views import NO_LUNGS
 from helpers.data.pixels import load_masks
 from helpers.data.splits import assign_splits, draw, leaks
 from helpers.models.finetuning import Checkpoint, Learner, fine_tune, predict
-from helpers.models.heatmaps import grad_cam_maps
+from helpers.models.heatmaps import grad_cam_maps, occlusion_maps
 from helpers.models.predictions import NO_LEAKAGE, prediction_rows
 from helpers.results.metrics import score
 from helpers.results.paired import bootstrap_mean
-from helpers.settings import Split
+from helpers.settings import Heatmaps, Split
 
-MARGIN = 0.05  # how far above chance a view must surely score to count as a shortcut
+MARGIN = 0.05  # how far from chance a whole interval must lie to count as a shortcut
 FEWEST = 5  # images of a class, on each side of the split, for it to take part
+REGIONS = {  # the mask, and the mask of the area that it is a share of
+    "lungs": ("lung_mask", None),
+    "infection": ("infection_mask", None),
+    "infection, within the lungs": ("infection_mask", "lung_mask"),
+}
 
 
 def trainable(xrays: pd.DataFrame) -> pd.DataFrame:
@@ -69,27 +75,35 @@ def by_origin(xrays: pd.DataFrame, label: str, most: int, seed: int) -> pd.DataF
     return trainable(rows.assign(split=assign_splits(rows, Split(test=0.3, validation=0), seed)))
 
 
-def heat_inside(model: Checkpoint, xrays: pd.DataFrame) -> pd.DataFrame:
-    """The share of Grad-CAM's heat inside each kind of mask. Heat spread evenly would put the
-    mask's share of the area there: that is `chance`. `excess` is the paired difference.
+def heat_inside(
+    model: Checkpoint, xrays: pd.DataFrame, occlusion: Heatmaps | None = None
+) -> pd.DataFrame:
+    """The share of the heat inside each kind of mask, by Grad-CAM or else by occlusion. Heat
+    spread evenly would put the mask's share of the area there: that is `chance`. `excess` is the
+    paired difference.
     """
     rows = []
-    for region, column in {"lungs": "lung_mask", "infection": "infection_mask"}.items():
-        if (masked := xrays.dropna(subset=column)).empty:
+    for region, (column, within) in REGIONS.items():
+        if (masked := xrays.dropna(subset=[column, "lung_mask"])).empty:
             continue
-        heat = grad_cam_maps(model, masked)
-        masks = load_masks(masked, column, heat.shape[-1])
+        heat = (
+            occlusion_maps(model, masked, occlusion) if occlusion else grad_cam_maps(model, masked)
+        )
+        size = heat.shape[-1]
+        field = load_masks(masked, within, size) if within else np.ones(heat.shape, bool)
+        heat, masks = heat * field, load_masks(masked, column, size) & field
         usable = masks.any(axis=(1, 2)) & heat.any(axis=(1, 2))
-        heat, masks = heat[usable], masks[usable]
+        heat, masks, field = heat[usable], masks[usable], field[usable]
         share = pd.Series((heat * masks).sum(axis=(1, 2)) / heat.sum(axis=(1, 2)))
-        chance = pd.Series(masks.mean(axis=(1, 2)))
+        chance = pd.Series(masks.sum(axis=(1, 2)) / field.sum(axis=(1, 2)))
         for metric, values in {"heat": share, "chance": chance, "excess": share - chance}.items():
             rows.append({"region": region, "metric": metric, **bootstrap_mean(values)._asdict()})
     table = pd.DataFrame(rows, columns=["region", "metric", "ours", "low", "high", "n"])
-    return table.assign(dataset=xrays["dataset"].iloc[0], network=model.learner.network.title)
+    keys = {"dataset": xrays["dataset"].iloc[0], "network": model.learner.network.title}
+    return table.assign(**keys, method="occlusion" if occlusion else "Grad-CAM")
 
 
 def flag_heat(table: pd.DataFrame) -> pd.DataFrame:
-    """`shortcut`: the lungs surely get less heat than their share of the area."""
+    """`shortcut`: the lungs surely get clearly less heat than their share of the area."""
     excess = (table["region"] == "lungs") & (table["metric"] == "excess")
-    return table.assign(shortcut=excess & (table["high"] < 0))
+    return table.assign(shortcut=excess & (table["high"] < -MARGIN))

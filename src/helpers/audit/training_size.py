@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from helpers.data.splits import draw
+from helpers.data.splits import draw, leaks
 from helpers.features.embedding import embed
 from helpers.models import ensemble
 from helpers.models.classifiers import classify
@@ -24,6 +24,14 @@ def common_counts(studies: dict[str, pd.DataFrame]) -> pd.Series:
     return pd.concat(counts, axis=1).min(axis=1)
 
 
+def at_size(study: pd.DataFrame, counts: pd.Series, settings: Settings) -> pd.DataFrame:
+    """The whole ensemble on a shrunken study. Leakage is judged against the unshrunk one, so the
+    test is that of notebook 06.
+    """
+    rows = ensemble.full_predictions(shrink(study, counts, settings.seed), settings)
+    return rows.assign(leaked=leaks(study, study[study["split"] != "test"]))
+
+
 def probe(study: pd.DataFrame, share: float, settings: Settings, seed: int) -> pd.DataFrame:
     """Predictions of the ensemble's logistic regression, straight on the frozen networks' pooled
     features. Leakage is judged against the whole study, so every size faces the same test.
@@ -33,5 +41,10 @@ def probe(study: pd.DataFrame, share: float, settings: Settings, seed: int) -> p
     pooled = {net.title: embed(rows, net, method.size) for net in ensemble.find_networks(settings)}
     result = classify(method.classifiers.LR, ensemble.concatenate(pooled), rows, seed)
     size = int((rows["split"] == "train").sum())
-    keys = {"trained_on": ensemble.trained_on(study), "images": size, "seed": seed}
+    keys = {
+        "trained_on": ensemble.trained_on(study),
+        "images": size,
+        "seed": seed,
+        "features": " + ".join(pooled),
+    }
     return prediction_rows(study, result.probabilities, **keys)

@@ -11,12 +11,19 @@ from helpers.cache import fingerprint
 from helpers.data.edits import edited, warp
 from helpers.data.manifest import identify
 from helpers.data.pixels import read_mask
+from helpers.errors import InputError
 
 NO_LUNGS = ["lungs blacked out", "border only", "mask outline"]
 
 
-def has_masks(xrays: pd.DataFrame, column: str = "lung_mask") -> bool:
-    return bool(xrays[column].notna().all())
+def has_masks(xrays: pd.DataFrame) -> bool:
+    return bool(xrays["lung_mask"].notna().all())
+
+
+def prefer_masked(xrays: pd.DataFrame) -> pd.DataFrame:
+    """The films with lung masks if those are most of them, so that the masked checks can run."""
+    masked = xrays["lung_mask"].notna()
+    return xrays[masked] if masked.mean() > 0.5 else xrays
 
 
 def _border(image: np.ndarray, _: Any, width: float) -> np.ndarray:
@@ -27,7 +34,8 @@ def _border(image: np.ndarray, _: Any, width: float) -> np.ndarray:
 
 
 def _masked(image: np.ndarray, row: Any, view: str) -> np.ndarray:
-    lungs = read_mask(row.lung_mask, image.shape)
+    if not (lungs := read_mask(row.lung_mask, image.shape)).any():
+        raise InputError(f"{row.lung_mask}: this lung mask is empty")
     if view == "mask outline":
         inner = binary_erosion(lungs, iterations=max(1, len(image) // 80))
         return (lungs & ~inner).astype(np.uint8) * 255

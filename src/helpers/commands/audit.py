@@ -3,7 +3,6 @@
 import os
 import shutil
 import tempfile
-from collections import Counter
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from plotly.offline import get_plotlyjs
 
 from helpers.audit.inputs import find_networks, load_xrays
 from helpers.commands.notebooks import execute, find_notebooks
-from helpers.data.folders import describe_folder, plain
+from helpers.commands.own_folders import own_profile
 from helpers.errors import InputError
 from helpers.places import cache_folder, write_whole
 from helpers.profiles import load_profile
@@ -30,37 +29,6 @@ td, th {{border: 1px solid #ddd; padding: 3px 10px; text-align: right}}</style>
 <script>{plotly}</script>
 <p>An audit of {folders}, by cxr-repro. This is research software, not a medical device.
 The report shows some of the X-rays: share it only as you would share them.</p>{body}</html>"""
-
-
-def _profile(folders: list[Path], base: str) -> dict[str, Any]:
-    """Settings that add the folders to a profile, as the data sets to audit."""
-    known = load_profile(base)
-    usual = {plain(n): label for label, names in known.classes.items() for n in [label, *names]}
-    described = {folder: describe_folder(folder) for folder in folders}
-    # "COVID-19" here is "covid" there; but "Viral" beside "Bacterial" is a class of its own.
-    for names, _ in described.values():
-        claimed = Counter(usual.get(plain(name)) for name in names)
-        usual = {name: label for name, label in usual.items() if claimed[label] < 2}
-    classes: dict[str, list[str]] = {label: [] for label in known.classes}
-    for name in (name for names, _ in described.values() for name in names):
-        classes.setdefault(usual.setdefault(plain(name), name.casefold()), []).append(name)
-    alike = len({folder.name for folder in folders}) < len(folders)
-    datasets = {
-        f"own{number}": {
-            "title": f"{folder.name} {number}" if alike else folder.name,
-            "folder": str(folder),
-            "all_classes": False,
-            "split": {"method": "folders" if is_split else "grouped", "validation": 0},
-        }
-        for number, (folder, (_, is_split)) in enumerate(described.items(), 1)
-    }
-    return {
-        "extends": base if base == known.name else str(Path(base).resolve()),
-        "phantoms": None,
-        "classes": classes,
-        "datasets": datasets,
-        "audit": {"datasets": list(datasets), "examined": list(datasets)},
-    }
 
 
 def _as_html(notebook: Any) -> str:
@@ -84,7 +52,7 @@ def audit(paths: list[str], out: str, base: str) -> None:
         raise InputError(f"--out must be a folder, and {target} is a file")
     with tempfile.TemporaryDirectory() as scratch:
         (profile := Path(scratch, "audit.yaml")).write_text(
-            yaml.safe_dump(_profile(folders, base), sort_keys=False)
+            yaml.safe_dump(own_profile(folders, base), sort_keys=False)
         )
         os.environ.update(
             CXR_REPRO_CACHE=str(cache_folder()), CXR_REPRO_HOME=scratch, CXR_REPRO_PNG="0"

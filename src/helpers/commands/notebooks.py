@@ -53,6 +53,14 @@ def execute(notebook: Path, output: Path, parameters: dict[str, str | None]) -> 
         raise InputError(f"{notebook.name} failed: {error}. Did memory run out?") from None
 
 
+def require_demo(notebook: Path) -> None:
+    """Outputs are stored in a tracked file, so they must never show real X-rays."""
+    cells = nbformat.read(notebook, 4).cells
+    sources = [cell.source for cell in cells if "parameters" in cell.metadata.get("tags", [])]
+    if not all(source.startswith('profile = "demo"') for source in sources):
+        raise InputError(f'Set profile = "demo" in {notebook.name} before storing its outputs')
+
+
 def store_outputs(executed: Any, notebook: Path) -> None:
     """Keep what GitHub can show and nbval can check; drop timings, progress bars and scripts."""
     executed.metadata = nbformat.read(notebook, 4).metadata

@@ -6,7 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from helpers.audit import inputs as audit
-from helpers.commands.notebooks import execute, find_notebooks, paper_of, store_outputs
+from helpers.commands.notebooks import (
+    execute,
+    find_notebooks,
+    paper_of,
+    require_demo,
+    store_outputs,
+)
 from helpers.commands.record import clock, describe_inputs, write_record
 from helpers.errors import InputError
 from helpers.figures import png
@@ -72,4 +78,5 @@ def refresh(only: list[str]) -> None:
         raise InputError("Refreshing needs Chrome or Chromium, to draw the notebooks' pictures")
     for notebook in find_notebooks(only):
         print(notebook.stem, flush=True)
+        require_demo(notebook)
         store_outputs(execute(notebook, home() / "runs" / "demo" / notebook.name, {}), notebook)

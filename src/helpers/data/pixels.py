@@ -59,9 +59,9 @@ def load_masks(xrays: pd.DataFrame, column: str, size: int) -> np.ndarray:
 
 
 def read_mask(path: str, shape: tuple[int, ...]) -> np.ndarray:
-    """True where the file is bright, whether it marks that with 1 or with 255."""
+    """True where the file is marked: by small numbers such as 1 and 2, or by being bright."""
     mask = read_xray(path)
-    inside = Image.fromarray(mask > mask.max() // 2)
+    inside = Image.fromarray(mask > mask.max() // 16 * 4)
     return np.asarray(inside.resize((shape[1], shape[0]), Image.Resampling.NEAREST))
 
 

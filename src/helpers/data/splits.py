@@ -46,7 +46,8 @@ def assign_splits(xrays: pd.DataFrame, rule: Split, seed: int) -> pd.Series:
     if rule.method == "folders":
         if len(outside := xrays[xrays["split"].isna()]):
             raise InputError(f"{outside['path'].iloc[0]} is in no train, val or test folder")
-        return xrays["split"]
+        has_test = (xrays["split"] == "test").any()
+        return xrays["split"] if has_test else xrays["split"].replace("validation", "test")
     try:
         return (_stratified if rule.method == "stratified" else _grouped)(xrays, rule, seed)
     except ValueError as error:

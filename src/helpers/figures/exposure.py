@@ -15,9 +15,13 @@ VERDICTS = {"kept": BLUE, "too dark": INK, "too bright": ORANGE}
 
 def cleaning_histograms(inspected: pd.DataFrame, rules: Cleaning) -> Any:
     """The mean grey-level histogram under each verdict, and where each rule cuts."""
-    axes = ["grey level", f"pixels below {rules.dark_below}", f"pixels above {rules.bright_above}"]
-    titles = ["Mean histogram, in bands of 4", "Rule 1: too dark", "Rule 2: too bright"]
-    figure = make_subplots(1, 3, subplot_titles=titles, horizontal_spacing=0.09)
+    axes = [
+        "grey level, in bands of 4",
+        f"pixels below {rules.dark_below}",
+        f"pixels above {rules.bright_above}",
+    ]
+    titles = ["Mean histogram", "Rule 1: too dark", "Rule 2: too bright"]
+    figure = make_subplots(1, 3, subplot_titles=titles, horizontal_spacing=0.12)
     for verdict, films in inspected.groupby("verdict"):
         colour = VERDICTS[str(verdict)]
         histogram = survey(films)["histogram"]

@@ -1,5 +1,6 @@
 """Figures of scores: estimates with intervals, confusion matrices and training curves."""
 
+from html import escape
 from typing import Any
 
 import pandas as pd
@@ -12,12 +13,18 @@ from helpers.results.metrics import confusion
 SHAPES = ["circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon", "star"]
 
 
+def _plottable(table: pd.DataFrame) -> pd.DataFrame:
+    """With the lengths of the error bars, and with names that plotly cannot take for markup."""
+    safe = table.map(lambda value: escape(value, quote=False) if isinstance(value, str) else value)
+    return safe.assign(above=table["high"] - table["ours"], below=table["ours"] - table["low"])
+
+
 def estimates(
     table: pd.DataFrame, x: str, colour: str, y_title: str = "accuracy", **facets: Any
 ) -> Any:
     """Our values with their 95% intervals, and a cross at each published value."""
-    table = table.assign(above=table["high"] - table["ours"], below=table["ours"] - table["low"])
-    table[x] = table[x].astype(str).str.replace(" + ", "<br>+ ").str.replace(" (", "<br>(")
+    table = _plottable(table)
+    table[x] = table[x].astype(str).str.replace(r" (?=[+(→]|without LDA)", "<br>", regex=True)
     shared = {"x": x, "color": colour, "color_discrete_map": colours(table[colour]), **facets}
     shared["labels"] = {"ours": y_title, x: "", colour: ""}
     figure = px.scatter(
@@ -99,7 +106,7 @@ def against_chance(table: pd.DataFrame, x: str, colour: str, **facets: Any) -> A
 
 def trend(table: pd.DataFrame, x: str, colour: str, y_title: str, **options: Any) -> Any:
     """Our values with their intervals, joined along a numeric axis."""
-    table = table.assign(above=table["high"] - table["ours"], below=table["ours"] - table["low"])
+    table = _plottable(table)
     figure = px.line(
         table.sort_values(x, kind="stable"), x, "ours", color=colour, markers=True, error_y="above",
         error_y_minus="below", color_discrete_map=colours(table[colour]),

@@ -105,13 +105,14 @@ def full_predictions(
     study: pd.DataFrame, settings: Settings, classifiers: list[str] | None = None
 ) -> pd.DataFrame:
     """The whole method, from pixels to each classifier's predictions on all features."""
-    features = concatenate(selected_blocks(study, settings))
+    features = concatenate(blocks := selected_blocks(study, settings))
     return pd.concat(
         prediction_rows(
             study,
             classify(classifier, features, study, settings.seed).probabilities,
             trained_on=trained_on(study),
             classifier=name,
+            features=" + ".join(blocks),
         )
         for name, classifier in settings.ensemble.classifiers
         if classifiers is None or name in classifiers

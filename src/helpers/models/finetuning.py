@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from scipy.special import softmax
 
 from helpers.cache import fingerprint, remember
+from helpers.data import pixels
 from helpers.data.pixels import load_pixels, per_image
 from helpers.errors import InputError
 from helpers.networks.weights import Network, find_network
@@ -107,7 +108,8 @@ def _checkpoint(
                 raise InputError(f"Training diverged ({title}): lower its learning_rate")
         return model.tail.get_weights()
 
-    key = fingerprint(VERSION, learner, start and start.key, shown[["id", "label"]], rate, seed)
+    lesson = shown["id"], shown["label"].cat.codes
+    key = fingerprint(VERSION, pixels.VERSION, learner, start and start.key, lesson, rate, seed)
     return Checkpoint(learner, key, train)
 
 

@@ -10,7 +10,6 @@ from helpers.progress import progress
 from helpers.settings import Dense, Schedule
 
 Examples = tuple[np.ndarray, np.ndarray]
-WORTH_COMPILING = 1000  # steps; XLA halves a step's time but takes seconds to compile
 
 
 def build_dense(inputs: int, layers: Dense, classes: int) -> Any:
@@ -47,12 +46,11 @@ def fit_dense(
     keras.utils.set_random_seed(seed)
     x, y = map(tf.constant, train)
     model = build_dense(x.shape[1], layers, int(train[1].max()) + 1)
-    steps = -(-len(y) // schedule.batch)
     model.compile(
         keras.optimizers.Adam(schedule.learning_rate),
         keras.losses.SparseCategoricalCrossentropy(from_logits=True),
         metrics=["accuracy"],
-        jit_compile=steps * schedule.epochs >= WORTH_COMPILING,
+        jit_compile=False,  # Keras will not combine XLA with deterministic operations
     )
     rows = tf.data.Dataset.range(len(y)).shuffle(len(y), seed).batch(schedule.batch)
     with progress(total=schedule.epochs, desc="Training", unit=" epochs") as bar:

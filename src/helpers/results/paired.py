@@ -59,10 +59,9 @@ def gain(better: pd.DataFrame, worse: pd.DataFrame) -> Mean:
     return bootstrap_mean(per_xray(better) - per_xray(worse))
 
 
-def gap(first: pd.DataFrame, second: pd.DataFrame) -> Mean:
-    """The difference in accuracy between two different sets of X-rays."""
-    a, b = per_xray(first), per_xray(second)
-    if a.empty or b.empty:
+def gap(a: pd.Series, b: pd.Series) -> Mean:
+    """The difference between the means of per-X-ray values on two different sets of X-rays."""
+    if (a := a.dropna()).empty or (b := b.dropna()).empty:
         return NOTHING
     resampled = _resampled_means(a) - _resampled_means(b, seed=1)
     return _with_interval(a.mean() - b.mean(), resampled, len(a) + len(b))

@@ -1,0 +1,91 @@
+"""Each cached step's result on a fixed input, filed under the step's version.
+
+A failure means that users' caches hold results that the code no longer gives. Raise the step's
+version, and file the new numbers under it in golden.json.
+"""
+
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from makers import CLASSES, on_disk, texture
+
+from helpers.audit.views import perturbed
+from helpers.data import copies, edits, outliers, phantom_sets, pixels
+from helpers.data.phantoms import draw
+from helpers.features import embedding, glcm
+from helpers.models import activations, classifiers, ensemble, finetuning, heatmaps, perceptron
+from helpers.networks.weights import find_network
+from helpers.settings import Recipe
+
+
+@pytest.fixture(scope="module")
+def given(tmp_path_factory, demo):
+    splits = ["train"] * 6 + ["validation"] * 3 + ["test"] * 3
+    images = [texture(n) // (1 + n % 3) for n in range(12)]
+    xrays = on_disk(tmp_path_factory.mktemp("golden"), images, CLASSES * 4, split=splits)
+    recipe = Recipe(
+        architecture="resnet50", size=64, trained_blocks=0, epochs=3, learning_rate=1e-3, batch=6
+    )
+    return SimpleNamespace(
+        xrays=xrays,
+        method=demo.ensemble,
+        settings=demo,
+        thumbnails=pixels.survey(xrays)["thumbnail"],
+        features=glcm.texture(xrays, demo.ensemble.glcm).iloc[:, 48:96:12],
+        model=finetuning.fine_tune(finetuning.make_learner(recipe, demo), xrays[:6]),
+    )
+
+
+def head(g):
+    return perceptron.train_head(g.features, g.xrays, g.method.head, g.method.plain, 0)
+
+
+STEPS = {
+    f"pixels/{pixels.VERSION}": lambda g: [pixels.load_pixels(g.xrays, 24), g.thumbnails],
+    f"phantoms/{phantom_sets.VERSION}": lambda g: [draw(name, 0).image for name in CLASSES],
+    f"edits/{edits.VERSION}": lambda g: [
+        pixels.load_pixels(perturbed(g.xrays, "rotation", 20), 24)
+    ],
+    f"matches/{copies.matches.version}": lambda g: [
+        copies.matches(g.thumbnails, 0.0)["similarity"]
+    ],
+    f"typicality/{outliers.typicality.version}": lambda g: [outliers.typicality(g.thumbnails)],
+    f"glcm/{glcm.VERSION}": lambda g: [g.features],
+    f"embed/{embedding.VERSION}": lambda g: [
+        embedding.embed(g.xrays, find_network("mobilenetv2"), 64, "stages")
+    ],
+    f"select/{ensemble._select.version}": lambda g: [
+        ensemble.select(g.features.T.reset_index(drop=True).T, g.xrays, 3).columns
+    ],
+    f"dense/{perceptron._train_dense.version}": lambda g: [head(g).history["loss"]],
+    f"classify/{classifiers._classify.version}": lambda g: [
+        classifiers.classify(classifier, g.features, g.xrays, 0).probabilities
+        for name, classifier in g.method.classifiers
+        if name != "LDA"
+    ],
+    f"finetuning/{finetuning.VERSION}": lambda g: [finetuning.predict(g.model, g.xrays)],
+    f"heatmaps/{heatmaps.VERSION}": lambda g: [
+        heatmaps.grad_cam_maps(g.model, g.xrays[:3]),
+        heatmaps.occlusion_maps(g.model, g.xrays[:1], g.settings.multilevel.heatmaps),
+    ],
+    f"activations/{activations.VERSION}": lambda g: [
+        layer.likeness for layer in activations.first_block(g.model, g.xrays[:2]).values()
+    ],
+}
+
+
+def digest(result):
+    """A weighted mean that changes with the values and with their order."""
+    values = np.abs(np.ravel(result).astype(float))
+    return float(np.average(values, weights=np.arange(len(values)) % 7 + 1))
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_a_changed_result_has_a_new_version(step, given):
+    golden = json.loads(Path(__file__).with_name("golden.json").read_text())
+    assert [digest(result) for result in STEPS[step](given)] == pytest.approx(
+        golden.get(step), rel=2e-3
+    )
