@@ -112,8 +112,13 @@ def test_the_audit_command(demo, tmp_path):
         tmp_path / "north",
         tmp_path / "south",
     )
-    for theirs, ours in [("Normal", "healthy"), ("Viral Pneumonia", "ill <img src=x>")]:
-        shutil.copytree(next(source.rglob(theirs)), north / ours)
+    ill = "ill <img src=x>"
+    for theirs, ours in [
+        ("Normal", "healthy"),
+        ("Viral Pneumonia", ill),
+        ("Bacterial Pneumonia", ill),
+    ]:
+        shutil.copytree(next(source.rglob(theirs)), north / ours, dirs_exist_ok=True)
     (south / "Healthy").mkdir(parents=True)
     original = sorted((north / "healthy").iterdir())[0]
     Image.open(original).resize((200, 180)).save(south / "Healthy" / "=cmd.webp")

@@ -11,7 +11,7 @@ from IPython.display import display
 from plotly.offline import get_plotlyjs, get_plotlyjs_version
 
 from helpers.figures import png
-from helpers.figures.style import WIDTH
+from helpers.figures.style import CONFIG, WIDTH
 from helpers.places import home, write_whole
 from helpers.results.layout import Printed, layout
 from helpers.results.published import beside_published, load_published
@@ -96,9 +96,11 @@ class Report:
         )
         has_pixels = any(trace.type == "image" for trace in figure.data)
         path = self.folder / ("xrays" if has_pixels else "") / name
-        page = figure.to_html(include_plotlyjs=self._plotly_js(path.parent), div_id=name)
+        page = figure.to_html(
+            include_plotlyjs=self._plotly_js(path.parent), div_id=name, config=CONFIG
+        )
         write_whole(path.with_suffix(".html"), page.encode())
-        bundle = {"text/plain": heading, PLOTLY: json.loads(figure.to_json())}
+        bundle = {"text/plain": heading, PLOTLY: json.loads(figure.to_json()) | {"config": CONFIG}}
         if picture := png.render(figure):
             write_whole(path.with_suffix(".png"), picture)
             bundle["image/png"] = picture

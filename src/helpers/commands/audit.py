@@ -17,6 +17,7 @@ from helpers.audit.inputs import find_networks, load_xrays
 from helpers.commands.notebooks import execute, find_notebooks
 from helpers.commands.own_folders import own_profile
 from helpers.errors import InputError
+from helpers.figures.style import CONFIG
 from helpers.places import cache_folder, write_whole
 from helpers.profiles import load_profile
 from helpers.report import PLOTLY
@@ -34,7 +35,9 @@ The report shows some of the X-rays: share it only as you would share them.</p>{
 def _as_html(notebook: Any) -> str:
     for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
         if figure := output.get("data", {}).get(PLOTLY):
-            plot = pio.to_html(figure, include_plotlyjs=False, full_html=False, validate=False)
+            plot = pio.to_html(
+                figure, CONFIG, include_plotlyjs=False, full_html=False, validate=False
+            )
             output.data = nbformat.from_dict({"text/html": plot})
     for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
         cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]

@@ -54,7 +54,7 @@ def own_profile(folders: list[Path], base: str) -> dict[str, Any]:
             "title": f"{folder.name} {number}" if alike else folder.name,
             "folder": str(folder),
             "all_classes": False,
-            "split": {"method": "folders" if is_split else "grouped", "validation": 0},
+            "split": {"method": "folders" if is_split else "grouped", "test": 0.3, "validation": 0},
         }
     return {
         "extends": base if base.lower() in BUILT_IN else str(Path(base).resolve()),

@@ -16,6 +16,7 @@ FIXED = {
     **{"no leakage": BLUE, "unseen images": SKY, "paper's way": ORANGE},
 }
 WIDTH = 1000
+CONFIG = {"showSendToCloud": False, "displaylogo": False}  # no button that uploads an X-ray
 
 TEMPLATE = go.layout.Template(layout=pio.templates["simple_white"].layout).update(
     layout={
