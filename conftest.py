@@ -5,6 +5,7 @@ import tempfile
 
 import pytest
 from hypothesis import settings
+from pytest_httpserver import HTTPServer
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
@@ -26,6 +27,12 @@ def pytest_collectstart(collector):
 @pytest.fixture
 def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("CXR_REPRO_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="module")
+def running():
+    with HTTPServer("127.0.0.1") as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

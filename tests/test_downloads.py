@@ -45,12 +45,6 @@ def point_at(monkeypatch, address):
     monkeypatch.setitem(SOURCES, "mostafiz", source)
 
 
-@pytest.fixture(scope="module")
-def running():
-    with HTTPServer("127.0.0.1") as server:
-        yield server
-
-
 @pytest.fixture(autouse=True)
 def server(running, tmp_path, monkeypatch):
     for variable in "HOME", "USERPROFILE", "KAGGLE_CONFIG_DIR":

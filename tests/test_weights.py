@@ -14,7 +14,6 @@ from unittest import mock
 import numpy as np
 import pooch
 import pytest
-from pytest_httpserver import HTTPServer
 from safetensors.numpy import load_file, save
 
 from helpers.errors import InputError
@@ -68,12 +67,6 @@ def pth(form, views=VIEWS, **extra):
 
 def values(network):
     return {name: tensor.tolist() for name, tensor in load_file(network.path).items()}
-
-
-@pytest.fixture(scope="module")
-def running():
-    with HTTPServer("127.0.0.1") as server:
-        yield server
 
 
 @pytest.fixture(autouse=True)
