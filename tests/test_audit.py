@@ -84,7 +84,7 @@ def test_a_planted_shortcut_trips_the_checks_and_clean_phantoms_do_not(is_plante
     assert flags["shortcut"].tolist() == [is_planted, is_planted, False]
     heat = shortcuts.heat_inside(
         shortcuts.train(learner, xrays),
-        xrays[xrays["split"] == "test"][::2],
+        xrays[xrays["split"] == "test"],
         settings.multilevel.heatmaps,
     )
     assert shortcuts.flag_heat(heat)["shortcut"].any() == is_planted

@@ -50,10 +50,23 @@ def test_git_ignores_real_xrays_and_users_results():
 
 
 def test_imports_flow_one_way():
-    order = ["data", "features", "models", "results", "audit", "figures", "report", "commands"]
+    order = [
+        "data",
+        "networks",
+        "features",
+        "models",
+        "results",
+        "audit",
+        "figures",
+        "report",
+        "commands",
+    ]
     for path in (source := PROJECT / "src/helpers").rglob("*.py"):
         layer = path.relative_to(source).parts[0].removesuffix(".py")
         later = order[order.index(layer) + 1 :] if layer in order else order
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("helpers."):
-                assert node.module.split(".")[1] not in later, f"{path} imports {node.module}"
+                names_only = node.module == "helpers.networks.catalogue"
+                assert names_only or node.module.split(".")[1] not in later, (
+                    f"{path} imports {node.module}"
+                )

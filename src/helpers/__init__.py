@@ -1,6 +1,6 @@
 """What the cxr-repro notebooks share. Data and imports flow one way:
 
-data -> features (through networks) -> models -> results -> audit -> figures
+data -> networks -> features -> models -> results -> audit -> figures
 """
 
 from importlib import import_module

@@ -13,7 +13,7 @@ from helpers.results.metrics import score
 from helpers.results.paired import bootstrap_mean
 from helpers.settings import Heatmaps, Split
 
-MARGIN = 0.05  # how far from chance a whole interval must lie to count as a shortcut
+MARGIN = 0.05  # how far above chance a whole interval must lie to count as a shortcut
 FEWEST = 5  # images of a class, on each side of the split, for it to take part
 REGIONS = {  # the mask, and the mask of the area that it is a share of
     "lungs": ("lung_mask", None),
@@ -104,6 +104,6 @@ def heat_inside(
 
 
 def flag_heat(table: pd.DataFrame) -> pd.DataFrame:
-    """`shortcut`: the lungs surely get clearly less heat than their share of the area."""
-    excess = (table["region"] == "lungs") & (table["metric"] == "excess")
-    return table.assign(shortcut=excess & (table["high"] < -MARGIN))
+    """`shortcut`: by occlusion, the lungs do not surely get more heat than chance would give."""
+    lungs = table.eval("method == 'occlusion' and region == 'lungs' and metric == 'excess'")
+    return table.assign(shortcut=lungs & (table["low"] <= 0))

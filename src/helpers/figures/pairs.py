@@ -31,8 +31,6 @@ def overlap_matrix(table: pd.DataFrame) -> Any:
 
 def pair_gallery(pairs: pd.DataFrame, xrays: pd.DataFrame) -> Any:
     """Each pair in a column, under its labels and similarity."""
-    if pairs.empty:
-        return gallery({"no pairs": []})
     sides = {
         name: load_pixels(xrays.loc[pairs.index.get_level_values(level)], 128)
         for level, name in enumerate(["one file", "its copy"])
