@@ -19,7 +19,7 @@ multilevel:
   stands_in_for: {VGG16: VGG19}
   repeated: [mobilenetv2]
   continuation: {images: 1920, repeats: 2, learning_rate_factor: 0.25}
-  heatmaps: {occluded_per_class: 8, averaged_per_class: 50}
+  heatmaps: {occluded_per_class: 5, averaged_per_class: 50}
 
 audit:
   network: {size: 128, trained_blocks: 5, epochs: 3, learning_rate: 5.0e-4}
