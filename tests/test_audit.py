@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from makers import on_disk, profile, texture, write_images
+from makers import manifest, on_disk, profile, texture, write_images
 from PIL import Image
 
 from helpers.audit import inputs, planted, shortcuts
@@ -159,3 +159,10 @@ def test_the_audit_asks_where_a_layout_is_ambiguous(tmp_path):
     ]:
         with pytest.raises(SystemExit, match=message):
             main(["audit", *(str(tmp_path / f) for f in folders), "--out", str(tmp_path / "out")])
+
+
+def test_the_source_check_splits_every_data_set():
+    xrays = manifest([1200, 0, 0], dataset=["north", "south", "west"] * 400)
+    rows = shortcuts.by_origin(xrays, "covid", most=60, seed=0)
+    counts = pd.crosstab(rows["label"], rows["split"])
+    assert counts.sum(axis=1).tolist() == [60] * 3 and counts["test"].between(8, 28).all()

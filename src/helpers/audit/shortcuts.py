@@ -15,6 +15,7 @@ from helpers.settings import Heatmaps, Split
 
 MARGIN = 0.05  # how far above chance a whole interval must lie to count as a shortcut
 FEWEST = 5  # images of a class, on each side of the split, for it to take part
+FEWEST_STEPS = 75
 REGIONS = {  # the mask, and the mask of the area that it is a share of
     "lungs": ("lung_mask", None),
     "infection": ("infection_mask", None),
@@ -35,8 +36,14 @@ def trainable(xrays: pd.DataFrame) -> pd.DataFrame:
 
 
 def train(learner: Learner, xrays: pd.DataFrame) -> Checkpoint:
-    fitted = learner.model_copy(update={"classes": len(xrays["label"].cat.categories)})
-    return fine_tune(fitted, xrays[xrays["split"] == "train"])
+    """Fine-tune on the training rows. Few images get more epochs, lest a shortcut go unlearnt."""
+    rows, recipe = xrays[xrays["split"] == "train"], learner.recipe
+    epochs = max(recipe.epochs, -(-FEWEST_STEPS * recipe.batch // len(rows)))
+    fitted = {
+        "classes": len(xrays["label"].cat.categories),
+        "recipe": recipe.model_copy(update={"epochs": epochs}),
+    }
+    return fine_tune(learner.model_copy(update=fitted), rows)
 
 
 def evaluate(model: Checkpoint, xrays: pd.DataFrame, **keys: object) -> pd.DataFrame:
@@ -72,7 +79,9 @@ def by_origin(xrays: pd.DataFrame, label: str, most: int, seed: int) -> pd.DataF
     )
     if rows.empty:
         return rows
-    return trainable(rows.assign(split=assign_splits(rows, Split(test=0.3, validation=0), seed)))
+    # The draw kept this seed's lowest tickets, and the same seed would send them all to the test.
+    split = assign_splits(rows, Split(test=0.3, validation=0), seed + 1)
+    return trainable(rows.assign(split=split))
 
 
 def heat_inside(
