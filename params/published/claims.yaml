@@ -184,7 +184,7 @@
   rows:
   - trained_on == @large and dataset == @small and share == 1
   - trained_on == @large and dataset == @small and share == 0.125
-  note: Eight times the images, three seeds; logistic regression on the frozen networks' features.
+  note: Eight times the images, against three draws of the smaller set; logistic regression on the frozen networks' features.
 
 - paper: ensemble
   claim: LDA carries over worse than the other classifiers

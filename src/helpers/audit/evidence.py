@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from helpers.errors import InputError
 from helpers.models.predictions import outcomes
 from helpers.results.metrics import VALUES, wilson
 from helpers.results.paired import Mean, bootstrap_mean, gain, gap, per_xray
@@ -67,6 +68,8 @@ def measure(results: Path, statistic: str, source: str, rows: list[str], unleake
         return FROM_TABLES[statistic](table.query(rows[0]) if rows else table)
     paper, experiment = source.split("/")
     table = _predictions(results / paper)
+    if not (table["experiment"] == experiment).any():
+        raise InputError(f"{results / paper} lacks the '{experiment}' predictions: finish that run")
     table = table[(table["experiment"] == experiment) & ~(table["leaked"] & unleaked)]
     large, small = pd.read_csv(results / "ensemble/table1.csv")["dataset"].unique()
     names = {"large": large, "small": small}
