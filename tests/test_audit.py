@@ -14,13 +14,13 @@ from PIL import Image
 from helpers.audit import inputs, planted, shortcuts
 from helpers.audit.overlap import copy_pairs, overlap
 from helpers.audit.views import NO_LUNGS, perturbed, views
-from helpers.commands.main import main
+from helpers.cli.main import main
 from helpers.data import copies
 from helpers.data.copies import matches
 from helpers.data.manifest import phantom_folder
-from helpers.data.pixels import load_masks, load_pixels, read_each, resize
 from helpers.errors import InputError
 from helpers.files.sources import describe_folder
+from helpers.images.pixels import load_masks, load_pixels, read_each, resize
 from helpers.models.finetuning import make_learner
 from helpers.profiles import load_profile
 
@@ -127,7 +127,7 @@ def test_the_audit_command(demo, tmp_path):
     (sheet := south / "south.csv").write_text("file;label\n=cmd;Healthy\n=gone.png;Healthy")
     before = sorted(tmp_path.rglob("*"))
 
-    command = [sys.executable, "-c", "from helpers.commands.main import main; main()", "audit"]
+    command = [sys.executable, "-c", "from helpers.cli.main import main; main()", "audit"]
     subprocess.run(
         [*command, north, sheet, "--out", tmp_path / "out", "--profile", "demo"], check=True
     )

@@ -5,8 +5,8 @@ import pytest
 
 from helpers.benchmark import timing
 from helpers.benchmark.timing import Race
-from helpers.commands import benchmark
-from helpers.commands.main import main
+from helpers.cli import benchmark
+from helpers.cli.main import main
 
 
 def test_both_sides_run_and_agree(capsys):

@@ -7,8 +7,8 @@ import pytest
 from makers import manifest
 
 from helpers.cache import fingerprint, step
-from helpers.data.pixels import CHUNK, per_image
 from helpers.errors import InputError
+from helpers.images.pixels import CHUNK, per_image
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 
@@ -56,7 +56,7 @@ def test_each_image_is_computed_once():
 def test_a_killed_run_resumes(tmp_path):
     code = f"""
 import time, pathlib, numpy as np, pandas as pd
-from helpers.data.pixels import per_image
+from helpers.images.pixels import per_image
 def compute(rows):
     if rows.index[0] >= {2 * CHUNK}:
         pathlib.Path({str(tmp_path / "halfway")!r}).touch()

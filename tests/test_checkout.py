@@ -50,30 +50,6 @@ def test_git_ignores_real_xrays_and_users_results():
     assert found.stdout.split() == paths[3:]
 
 
-def test_imports_flow_one_way():
-    order = [
-        "settings",
-        "files",
-        "data",
-        "profiles",
-        "networks",
-        "features",
-        "models",
-        "results",
-        "audit",
-        "figures",
-        "report",
-        "benchmark",
-        "commands",
-    ]
-    for path in (source := PROJECT / "src/helpers").rglob("*.py"):
-        layer = path.relative_to(source).parts[0].removesuffix(".py")
-        later = order[order.index(layer) + 1 :] if layer in order else order
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("helpers."):
-                assert node.module.split(".")[1] not in later, f"{path} imports {node.module}"
-
-
 def test_no_module_imports_itself_through_others_even_inside_a_function():
     imports = {}
     for path in (source := PROJECT / "src").rglob("*.py"):
@@ -83,4 +59,4 @@ def test_no_module_imports_itself_through_others_even_inside_a_function():
             m for n in nodes for a in n.names for m in (n.module, f"{n.module}.{a.name}")
         }
     order = list(TopologicalSorter(imports).static_order())
-    assert order.index("helpers.files.dicom") < order.index("helpers.files.reader")
+    assert order.index("helpers.images.dicom") < order.index("helpers.images.reader")

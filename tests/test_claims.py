@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers.audit.arithmetic import denominators, errata
-from helpers.audit.claims import FAILS, HOLDS, UNTESTABLE, scorecard, verdict
-from helpers.audit.front_page import front_page
 from helpers.places import PROJECT
-from helpers.results.metrics import Estimate
+from helpers.scorecard.arithmetic import denominators, errata
+from helpers.scorecard.claims import FAILS, HOLDS, UNTESTABLE, scorecard, verdict
+from helpers.scorecard.front_page import front_page
+from helpers.scores.metrics import Estimate
 
 RESULTS = PROJECT / "figures" / "cpu"
 
@@ -52,7 +52,5 @@ def test_the_scorecard_agrees_with_the_tables():
 
 
 def test_the_scorecard_needs_no_tensorflow():
-    code = (
-        "import sys, helpers.audit.front_page, helpers.report; print('tensorflow' in sys.modules)"
-    )
+    code = "import sys, helpers.scorecard.front_page, helpers.report; print('tensorflow' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -5,13 +5,13 @@ import nbformat
 import pytest
 from makers import profile
 
-from helpers.commands import notebooks, run
-from helpers.commands.main import main
+from helpers.cli import notebooks, run
+from helpers.cli.main import main
 from helpers.errors import InputError
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, helpers.commands.main; print({'numpy', 'pandas'} & set(sys.modules))"
+    code = "import sys, helpers.cli.main; print({'numpy', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

@@ -10,11 +10,11 @@ import pytest
 
 from helpers.cache import store
 from helpers.places import home
-from helpers.results.metrics import accuracy
+from helpers.scores.metrics import accuracy
 
 
 def run(*arguments):
-    command = [sys.executable, "-c", "from helpers.commands.main import main; main()", "run"]
+    command = [sys.executable, "-c", "from helpers.cli.main import main; main()", "run"]
     return subprocess.run(
         [*command, *arguments], check=True, stdout=subprocess.PIPE, text=True
     ).stdout

@@ -12,8 +12,8 @@ from pydicom.encaps import encapsulate
 from pydicom.pixels import apply_windowing
 
 from helpers.errors import InputError
-from helpers.files.dicom import BAD_WINDOW
-from helpers.files.reader import is_image, read_with_note, read_xray
+from helpers.images.dicom import BAD_WINDOW
+from helpers.images.reader import is_image, read_with_note, read_xray
 
 XRAY = np.linspace(20, 230, 32 * 40).astype(np.uint8).reshape(32, 40)
 TWELVE = XRAY.astype(np.uint16) * 16

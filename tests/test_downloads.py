@@ -12,9 +12,9 @@ from pytest_httpserver import HTTPServer
 from tqdm import tqdm
 from werkzeug import Response
 
+from helpers.downloads import data_sets as downloads
+from helpers.downloads.data_sets import SOURCES, download
 from helpers.errors import InputError
-from helpers.files import downloads
-from helpers.files.downloads import SOURCES, download
 
 FILES = {"top/COVID/a.png": b"first image", "top/Normal/b.png": b"second image"}
 both_clients = pytest.mark.parametrize("name", ["covidqu", "mostafiz"])
@@ -92,7 +92,7 @@ def test_progress_counts_an_archive_of_unknown_length(server, monkeypatch):
         return bars[-1]
 
     monkeypatch.setattr(downloads, "progress", progress)
-    monkeypatch.setattr("helpers.files.fetching.progress", progress)
+    monkeypatch.setattr("helpers.downloads.fetching.progress", progress)
     server.clear()
     server.expect_request("/xrays/archive/HEAD.zip").respond_with_response(
         Response(iter([zipped()]))

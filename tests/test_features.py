@@ -9,9 +9,9 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from skimage.feature import graycomatrix, graycoprops
 
 import helpers
-from helpers.data.phantoms import draw
 from helpers.errors import InputError
-from helpers.features.glcm import ANGLES, DISTANCES, PROPERTIES
+from helpers.fast.glcm import ANGLES, DISTANCES, PROPERTIES
+from helpers.phantoms.drawing import draw
 
 
 def reference(image, distances, angles):

@@ -3,7 +3,7 @@ import pytest
 from makers import CLASSES, on_disk, texture
 from scipy.special import softmax
 
-from helpers.data.pixels import load_pixels
+from helpers.images.pixels import load_pixels
 from helpers.models.finetuning import Learner, continue_training, fine_tune, predict
 from helpers.networks.runtime import keras, traced
 from helpers.networks.weights import Network, find_network

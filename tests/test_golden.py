@@ -13,22 +13,23 @@ import pytest
 from makers import CLASSES, on_disk, texture
 
 from helpers.audit.views import perturbed
-from helpers.data import copies, edits, outliers, phantom_sets, pixels
-from helpers.data.phantoms import draw
-from helpers.features import embedding, glcm, patches
+from helpers.data import copies, outliers
+from helpers.fast import embedding, glcm
+from helpers.images import edits, pixels
 from helpers.models import (
     activations,
     classifiers,
-    committee,
     ensemble,
     finetuning,
     heatmaps,
-    novelty,
     perceptron,
     stronger,
 )
 from helpers.networks.weights import find_network
+from helpers.phantoms import phantom_sets
+from helpers.phantoms.drawing import draw
 from helpers.settings.multilevel import Recipe
+from helpers.stronger import committee, novelty, patches
 
 
 @pytest.fixture(scope="module")

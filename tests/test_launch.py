@@ -10,7 +10,7 @@ import nbformat
 import pytest
 from IPython.core.inputtransformer2 import TransformerManager
 
-from helpers.commands import link as launch
+from helpers.cli import link as launch
 from helpers.errors import InputError
 from helpers.places import NOTEBOOKS, PROJECT
 

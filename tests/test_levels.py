@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 from makers import manifest, on_disk, profile
 from scipy import ndimage
 
-from helpers.data.edits import warp
 from helpers.data.levels import BASE, DISTORTED, additions, with_distorted
 from helpers.data.outliers import find_outliers
-from helpers.data.phantoms import draw
 from helpers.errors import InputError
+from helpers.images.edits import warp
 from helpers.models import multilevel
 from helpers.models.finetuning import round_images
+from helpers.phantoms.drawing import draw
 from helpers.profiles import load_profile
 from helpers.settings.multilevel import Continuation, Outliers
 

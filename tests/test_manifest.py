@@ -8,9 +8,9 @@ from PIL import Image
 
 from helpers.data.cleaning import inspect_exposure
 from helpers.data.manifest import load_manifest, unreadable
-from helpers.data.pixels import read_mask
 from helpers.errors import InputError
 from helpers.files.folders import scan
+from helpers.images.pixels import read_mask
 from helpers.profiles import load_profile
 from helpers.settings.data import Dataset
 

@@ -6,8 +6,8 @@ from makers import CLASSES, predictions
 from scipy.stats import binomtest, bootstrap
 from sklearn import metrics as reference
 
-from helpers.results.metrics import accuracy, auc, mistakes, score, wilson
-from helpers.results.paired import gain, mean_accuracy
+from helpers.scores.metrics import accuracy, auc, mistakes, score, wilson
+from helpers.scores.paired import gain, mean_accuracy
 
 
 def guesses(seed, n=120, skill=0.5, **columns):

@@ -10,9 +10,9 @@ from PIL import Image
 from safetensors.numpy import load_file, save_file
 
 from helpers.errors import InputError
-from helpers.models.model_folder import load_model, save_model
-from helpers.models.screening import predict_files
 from helpers.networks.weights import find_network
+from helpers.stronger.model_folder import load_model, save_model
+from helpers.stronger.screening import predict_files
 
 NORM = ["gamma", "beta", "moving_mean", "moving_variance"]
 HEAD = {

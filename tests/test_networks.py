@@ -4,10 +4,10 @@ from makers import on_disk, texture
 from safetensors.numpy import save_file
 
 from helpers.errors import InputError
-from helpers.features.embedding import embed
+from helpers.fast.embedding import embed
+from helpers.fast.streams import quickened
 from helpers.networks.backbone import feature_model
 from helpers.networks.runtime import traced
-from helpers.networks.streams import quickened
 from helpers.networks.tuning import Tunable
 from helpers.networks.weights import find_network
 from helpers.settings.multilevel import Recipe

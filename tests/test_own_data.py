@@ -9,19 +9,19 @@ from hypothesis import strategies as st
 from makers import manifest, profile, texture, write_images
 from pydicom import Dataset, uid
 
-from helpers.commands import audit
-from helpers.commands.main import main
-from helpers.data import inspection, pixels
+from helpers.cli import audit
+from helpers.cli.main import main
 from helpers.data.manifest import inspect_files, load_manifest, unreadable
 from helpers.data.splits import leaks, split_together
 from helpers.errors import InputError
-from helpers.files.dicom import BAD_WINDOW
 from helpers.files.sources import describe
+from helpers.images import inspection, pixels
+from helpers.images.dicom import BAD_WINDOW
 from helpers.models import ensemble, multilevel
 from helpers.profiles import load_profile, own_settings
 from helpers.report import Report
-from helpers.results.counts import count_levels
-from helpers.results.sheets import list_unreadable
+from helpers.scores.counts import count_levels
+from helpers.scores.sheets import list_unreadable
 from helpers.settings.data import Split
 
 CLASSES = ["Clear", "TB", "edema", "No finding"]

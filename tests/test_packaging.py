@@ -84,7 +84,7 @@ def test_a_wheel_runs_its_own_notebooks_into_the_working_folder(built, tmp_path)
     (work := tmp_path / "work").mkdir()
     variables = os.environ | {"PYTHONPATH": str(site)}
     del variables["CXR_REPRO_HOME"]
-    code = "from helpers.commands.main import main; main(['run', '--only', '00'])"
+    code = "from helpers.cli.main import main; main(['run', '--only', '00'])"
     subprocess.run([sys.executable, "-c", code], cwd=work, env=variables, check=True)
     assert (work / "figures/README.md").read_text() == (PROJECT / "figures/README.md").read_text()
     assert (work / "runs/demo/00_start_here.ipynb").is_file()

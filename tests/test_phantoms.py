@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy import ndimage
 
-from helpers.data.phantom_sets import write_phantoms
-from helpers.data.phantoms import HOSPITALS, LABELS, draw
+from helpers.phantoms.drawing import HOSPITALS, LABELS, draw
+from helpers.phantoms.phantom_sets import write_phantoms
 
 COVIDQU = "covidqu/Infection Segmentation Data/Infection Segmentation Data"
 RADIOGRAPHY = "radiography/COVID-19_Radiography_Dataset"

@@ -17,8 +17,8 @@ from numpy.testing import assert_array_equal
 from PIL import Image, ImageOps
 
 from helpers.errors import InputError
-from helpers.files.grey import MAX_PIXELS, to_grey
-from helpers.files.reader import is_image, read_with_note, read_xray
+from helpers.images.grey import MAX_PIXELS, to_grey
+from helpers.images.reader import is_image, read_with_note, read_xray
 
 # Short of both black and white, so that a needless stretch shows.
 XRAY = np.random.default_rng(0).integers(20, 231, (24, 32), dtype=np.uint8)
@@ -274,7 +274,7 @@ before = list(warnings.filters)
 from helpers import read_xray
 read_xray(sys.argv[1])
 assert "pydicom" not in sys.modules
-import helpers.files.dicom, tifffile
+import helpers.images.dicom, tifffile
 assert warnings.filters == before
 """
     source = Path(sys.modules["helpers"].__file__).parents[1]

@@ -6,10 +6,10 @@ import plotly.express as px
 import pytest
 from makers import predictions
 
-from helpers.figures import png
-from helpers.figures.controls import controls
-from helpers.figures.films import gallery
-from helpers.figures.scores import estimates
+from helpers.plots import png
+from helpers.plots.controls import controls
+from helpers.plots.films import gallery
+from helpers.plots.scores import estimates
 from helpers.profiles import load_profile
 from helpers.report import Report
 

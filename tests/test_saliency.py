@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from helpers.data.phantoms import draw
 from helpers.networks.backbone import build_blocks
 from helpers.networks.runtime import keras, traced
 from helpers.networks.saliency import grad_cam, occlusion
 from helpers.networks.weights import find_network
+from helpers.phantoms.drawing import draw
 
 METHODS = {
     "occlusion": lambda model, image: occlusion(traced(model), image, 0.25, 0.125),

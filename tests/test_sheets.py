@@ -12,7 +12,7 @@ from helpers.errors import InputError
 from helpers.files import sheet_cells
 from helpers.files.names import class_key
 from helpers.files.sheets import read_sheet
-from helpers.results.sheets import as_csv
+from helpers.scores.sheets import as_csv
 
 FILMS = ["scans/tb/1.png", "scans/normal/1.png", "scans/tb/Été 2.PNG", "scans/normal/3.png"]
 ROWS = [

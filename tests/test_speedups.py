@@ -12,13 +12,14 @@ from PIL import Image
 
 from helpers import read_xray
 from helpers.errors import InputError
-from helpers.networks import dense, winograd
+from helpers.fast import winograd
+from helpers.fast.streams import quickened
+from helpers.fast.variants import for_variants
+from helpers.networks import dense
 from helpers.networks.backbone import feature_model
 from helpers.networks.runtime import keras, tf, traced
 from helpers.networks.saliency import occlusion
-from helpers.networks.streams import quickened
 from helpers.networks.tuning import Tunable
-from helpers.networks.variants import for_variants
 from helpers.networks.weights import Network, find_network
 from helpers.settings.ensemble import Dense, Schedule
 from helpers.settings.multilevel import Recipe
@@ -42,7 +43,7 @@ def test_winograd_equals_the_direct_sum(side, inputs, outputs):
     [("resnet50", False, 2), ("vgg16", False, 128), ("mobilenetv2", True, 6)],
 )
 def test_a_folded_network_equals_its_definition(architecture, flatten, cores, monkeypatch):
-    monkeypatch.setattr("helpers.networks.streams.CORES", cores)
+    monkeypatch.setattr("helpers.fast.streams.CORES", cores)
     model = feature_model(find_network(architecture), 75, flatten)
     images = np.stack([texture(seed, 75) for seed in range(3)])
     run = quickened(model)
@@ -54,7 +55,7 @@ def test_a_folded_network_equals_its_definition(architecture, flatten, cores, mo
     ("architecture", "cores"), [("resnet50", 2), ("vgg16", 1), ("mobilenetv2", 3), ("alexnet", 16)]
 )
 def test_variants_that_share_their_pixels_equal_whole_passes(architecture, cores, monkeypatch):
-    monkeypatch.setattr("helpers.networks.streams.CORES", cores)
+    monkeypatch.setattr("helpers.fast.streams.CORES", cores)
     keras.utils.set_random_seed(0)
     blank = Network(architecture=architecture, weights_id=None, path=None)
     network = blank if architecture == "alexnet" else find_network(architecture)

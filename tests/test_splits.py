@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from makers import CLASSES, manifest
 
 from helpers.data.splits import assign_splits, leaks, matched_sample
-from helpers.results.published import load_published
+from helpers.scores.published import load_published
 from helpers.settings.data import Split
 
 COUNTS = st.lists(st.integers(5, 60), min_size=3, max_size=3)

@@ -12,13 +12,13 @@ from sklearn.preprocessing import StandardScaler
 
 from helpers.data.splits import assign_folds
 from helpers.errors import InputError
-from helpers.features.patches import Backbone, encode
-from helpers.models.committee import _fit_linear, fit_blend
-from helpers.models.novelty import fit_typical, oddities
-from helpers.networks.patch_heads import fit_heads, load_heads
 from helpers.networks.weights import find_network
-from helpers.results.calibration import calibration_scores, reliability
+from helpers.scores.calibration import calibration_scores, reliability
 from helpers.settings.stronger import Encoder
+from helpers.stronger.committee import _fit_linear, fit_blend
+from helpers.stronger.novelty import fit_typical, oddities
+from helpers.stronger.patch_heads import fit_heads, load_heads
+from helpers.stronger.patches import Backbone, encode
 
 # transformers 5.27.1 on PyTorch 2.13: hidden_states[8] of the pattern below, normalised by patch
 TRANSFORMERS = [0.2617, -0.5156, 0.4748, -1.0594, 0.8682, 0.6543, -1.3348, 0.67]

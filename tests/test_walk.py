@@ -14,12 +14,12 @@ from PIL import Image
 from pydicom import Dataset, uid
 from skimage.data import camera
 
-from helpers.commands.main import main
-from helpers.commands.notebooks import execute, find_notebooks
-from helpers.data.phantoms import draw
+from helpers.cli.main import main
+from helpers.cli.notebooks import execute, find_notebooks
 from helpers.errors import InputError
-from helpers.figures.uploads import uploaded_page
-from helpers.models.model_folder import load_model
+from helpers.phantoms.drawing import draw
+from helpers.plots.uploads import uploaded_page
+from helpers.stronger.model_folder import load_model
 
 SECRET = "Secret"
 SMALL = """extends: demo
@@ -50,7 +50,7 @@ def listing(folder):
 
 
 def command(*arguments, **options):
-    code = "from helpers.commands.main import main; main()"
+    code = "from helpers.cli.main import main; main()"
     done = subprocess.run(
         [sys.executable, "-c", code, *map(str, arguments)],
         capture_output=True,

@@ -1,4 +1,4 @@
-# The claims in the two abstracts and conclusions, and how we measure each (helpers.audit.evidence).
+# The claims in the two abstracts and conclusions, and how we measure each (helpers.scorecard.evidence).
 # rule: score, above or below (a difference, against `margin` or zero), or none.
 # The notes describe the cpu profile's committed run.
 

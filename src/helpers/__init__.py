@@ -7,9 +7,9 @@ from importlib import import_module
 from typing import Any
 
 _PUBLIC = {
-    "read_xray": "helpers.files.reader",
-    "glcm_features": "helpers.features.glcm",
-    "select_mrmr": "helpers.features.mrmr",
+    "read_xray": "helpers.images.reader",
+    "glcm_features": "helpers.fast.glcm",
+    "select_mrmr": "helpers.fast.mrmr",
 }
 __all__ = ["glcm_features", "read_xray", "select_mrmr"]
 

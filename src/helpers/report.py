@@ -13,12 +13,12 @@ from filelock import FileLock
 from IPython.display import display
 from plotly.offline import get_plotlyjs, get_plotlyjs_version
 
-from helpers.figures import png
-from helpers.figures.style import CONFIG, WIDTH
 from helpers.places import cache_folder, home, write_whole
-from helpers.results.layout import Printed, layout
-from helpers.results.published import beside_published, load_published
-from helpers.results.sheets import as_csv
+from helpers.plots import png
+from helpers.plots.style import CONFIG, WIDTH
+from helpers.scores.layout import Printed, layout
+from helpers.scores.published import beside_published, load_published
+from helpers.scores.sheets import as_csv
 from helpers.settings import Settings
 
 PLOTLY = "application/vnd.plotly.v1+json"

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from helpers.data.copies import MAX_PAIRS, matches
-from helpers.data.pixels import survey
 from helpers.data.splits import SPLITS
 from helpers.errors import InputError
+from helpers.images.pixels import survey
 
 DESCRIBED = ["dataset", "split", "label", "file"]
 

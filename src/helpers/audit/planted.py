@@ -8,9 +8,9 @@ import pandas as pd
 from PIL import Image
 
 from helpers.data.copies import THRESHOLD, TILE, signatures
-from helpers.data.edits import edited, warp
-from helpers.data.pixels import resize, survey
-from helpers.results.metrics import VALUES, wilson
+from helpers.images.edits import edited, warp
+from helpers.images.pixels import resize, survey
+from helpers.scores.metrics import VALUES, wilson
 
 
 def _jpeg(image: np.ndarray, quality: int) -> np.ndarray:

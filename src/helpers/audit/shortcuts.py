@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from helpers.audit.views import NO_LUNGS
-from helpers.data.pixels import load_masks
 from helpers.data.splits import assign_splits, draw, leaks
+from helpers.images.pixels import load_masks
 from helpers.models.finetuning import Checkpoint, Learner, fine_tune, predict
 from helpers.models.heatmaps import grad_cam_maps, occlusion_maps
-from helpers.models.predictions import NO_LEAKAGE, prediction_rows
-from helpers.results.metrics import score
-from helpers.results.paired import bootstrap_mean
+from helpers.scores.metrics import score
+from helpers.scores.paired import bootstrap_mean
+from helpers.scores.predictions import NO_LEAKAGE, prediction_rows
 from helpers.settings.data import Split
 from helpers.settings.multilevel import Heatmaps
 

@@ -6,16 +6,16 @@ import pandas as pd
 from scipy.special import softmax
 
 from helpers.cache import remember
-from helpers.data.pixels import load_pixels
-from helpers.features.embedding import embed
+from helpers.fast.embedding import embed
+from helpers.images.pixels import load_pixels
 from helpers.models import ensemble
 from helpers.models.classifiers import classify
-from helpers.models.committee import votes
-from helpers.models.predictions import is_correct, prediction_rows
 from helpers.models.stronger import Model
-from helpers.results.paired import gain
+from helpers.scores.paired import gain
+from helpers.scores.predictions import is_correct, prediction_rows
 from helpers.settings import Settings
 from helpers.settings.ensemble import Pooling
+from helpers.stronger.committee import votes
 
 
 def rehearsal(xrays: pd.DataFrame) -> pd.DataFrame:

@@ -11,13 +11,13 @@ import pandas as pd
 from PIL import Image
 from skimage import color, data
 
-from helpers.data.edits import edited
-from helpers.data.pixels import load_pixels
-from helpers.features.patches import summaries
-from helpers.models.novelty import oddities
+from helpers.images.edits import edited
+from helpers.images.pixels import load_pixels
 from helpers.models.stronger import Model
 from helpers.places import write_whole
-from helpers.results.metrics import VALUES, wilson
+from helpers.scores.metrics import VALUES, wilson
+from helpers.stronger.novelty import oddities
+from helpers.stronger.patches import summaries
 
 PHOTOGRAPHS = ["camera", "astronaut", "coffee", "coins", "moon", "page"]  # scikit-image ships these
 

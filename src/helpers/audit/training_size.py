@@ -3,10 +3,10 @@
 import pandas as pd
 
 from helpers.data.splits import draw, leaks
-from helpers.features.embedding import embed
+from helpers.fast.embedding import embed
 from helpers.models import ensemble
 from helpers.models.classifiers import classify
-from helpers.models.predictions import prediction_rows
+from helpers.scores.predictions import prediction_rows
 from helpers.settings import Settings
 
 

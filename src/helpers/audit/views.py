@@ -9,10 +9,10 @@ from PIL import Image, ImageOps
 from scipy.ndimage import binary_erosion
 
 from helpers.cache import fingerprint
-from helpers.data.edits import edited, warp
 from helpers.data.manifest import identify
-from helpers.data.pixels import read_mask
 from helpers.errors import InputError
+from helpers.images.edits import edited, warp
+from helpers.images.pixels import read_mask
 
 NO_LUNGS = ["lungs blacked out", "border only", "mask outline"]
 

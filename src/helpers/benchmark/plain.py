@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from helpers.features.glcm import ANGLES, DISTANCES, PROPERTIES
+from helpers.fast.glcm import ANGLES, DISTANCES, PROPERTIES
 from helpers.models.ensemble import feature_combinations
 from helpers.networks.weights import Network, find_network
 from helpers.settings import Settings

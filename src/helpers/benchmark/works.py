@@ -11,15 +11,15 @@ import pandas as pd
 from PIL import Image
 
 from helpers.benchmark import plain
-from helpers.data.pixels import load_pixels, read_each, resize
-from helpers.features import embedding
-from helpers.features.glcm import glcm_features
-from helpers.features.mrmr import select_mrmr
+from helpers.fast import embedding
+from helpers.fast.glcm import glcm_features
+from helpers.fast.mrmr import select_mrmr
+from helpers.images.pixels import load_pixels, read_each, resize
 from helpers.models import ensemble, finetuning
 from helpers.models.classifiers import classify
-from helpers.models.predictions import prediction_rows
 from helpers.networks.weights import find_network
-from helpers.results.metrics import accuracy
+from helpers.scores.metrics import accuracy
+from helpers.scores.predictions import prediction_rows
 from helpers.settings import Settings
 from helpers.settings.catalogue import Architecture
 from helpers.settings.ensemble import Schedule

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from helpers.data.pixels import survey
+from helpers.images.pixels import survey
 from helpers.settings.ensemble import Cleaning
 
 

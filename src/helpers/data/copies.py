@@ -7,8 +7,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from helpers.cache import step
-from helpers.data.pixels import survey
 from helpers.errors import InputError
+from helpers.images.pixels import survey
 
 THRESHOLD = 0.8
 MAX_PAIRS = 2_000_000  # as many as 2,000 copies of one X-ray make

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from helpers.data.edits import distort
 from helpers.data.splits import SPLITS, draw, lottery, require_every_class
 from helpers.errors import InputError
+from helpers.images.edits import distort
 from helpers.settings.multilevel import Multilevel
 
 BASE, DISTORTED = "Base", "Distorted"

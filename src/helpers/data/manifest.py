@@ -21,15 +21,15 @@ import yaml
 from filelock import FileLock
 
 from helpers.cache import content_id, fingerprint, remember, stamp
-from helpers.data import phantom_sets
 from helpers.data.copies import copy_groups
-from helpers.data.inspection import inspect_files
 from helpers.data.patients import with_dicom_patients
 from helpers.data.splits import assign_splits, split_together
+from helpers.downloads.data_sets import download
 from helpers.errors import InputError
-from helpers.files.downloads import download
 from helpers.files.folders import MASKS, scan
 from helpers.files.sheets import read_sheet, scan_sheet
+from helpers.images.inspection import inspect_files
+from helpers.phantoms import phantom_sets
 from helpers.places import PARAMS, cache_folder
 from helpers.progress import progress
 from helpers.settings import Settings

@@ -8,8 +8,8 @@ import pandas as pd
 
 from helpers.cache import step
 from helpers.data.copies import halve, unit_rows
-from helpers.data.pixels import survey
 from helpers.errors import InputError
+from helpers.images.pixels import survey
 from helpers.settings.multilevel import Outliers
 
 NEIGHBOURS = slice(

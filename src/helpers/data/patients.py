@@ -6,7 +6,7 @@ import pandas as pd
 
 from helpers.cache import remember
 from helpers.data.copies import connect
-from helpers.files.reader import is_dicom
+from helpers.images.reader import is_dicom
 from helpers.progress import progress
 
 VERSION = 1
@@ -15,7 +15,7 @@ VERSION = 1
 def _from_header(path: str) -> str:
     if not is_dicom(path):
         return ""
-    from helpers.files.dicom import patient_key
+    from helpers.images.dicom import patient_key
 
     return patient_key(path)
 

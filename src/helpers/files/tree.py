@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from helpers.errors import InputError
 from helpers.files.names import SPLIT_FOLDERS, plain, printable
-from helpers.files.reader import is_image
+from helpers.images.reader import is_image
 
 SYSTEM_FOLDERS = (
     *(".", "__MACOSX", "lost+found", "System Volume Information", "$RECYCLE.BIN"),

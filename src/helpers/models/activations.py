@@ -7,7 +7,7 @@ import pandas as pd
 
 from helpers.cache import fingerprint, remember
 from helpers.data.copies import unit_rows
-from helpers.data.pixels import load_pixels
+from helpers.images.pixels import load_pixels
 from helpers.models.finetuning import Checkpoint
 
 VERSION = 1

@@ -11,12 +11,12 @@ from helpers.cache import step
 from helpers.data.cleaning import clean
 from helpers.data.manifest import load_manifest
 from helpers.data.splits import matched_sample, require_every_class
-from helpers.features.embedding import embed
-from helpers.features.glcm import texture
+from helpers.fast.embedding import embed
+from helpers.fast.glcm import texture
 from helpers.models.classifiers import classify
 from helpers.models.perceptron import examples, train_head
-from helpers.models.predictions import prediction_rows
 from helpers.networks.weights import Network, find_network
+from helpers.scores.predictions import prediction_rows
 from helpers.settings import Settings
 
 Blocks = dict[str, pd.DataFrame]  # features by their source: each network, then GLCM
@@ -69,7 +69,7 @@ def feature_blocks(study: pd.DataFrame, settings: Settings) -> Blocks:
 
 @step(version=1)
 def _select(x: np.ndarray, y: np.ndarray, k: int) -> tuple[list[int], float]:
-    from helpers.features.mrmr import select_mrmr
+    from helpers.fast.mrmr import select_mrmr
 
     start = time.process_time()
     return select_mrmr(pd.DataFrame(x), y, k), time.process_time() - start

@@ -12,9 +12,9 @@ from pydantic import BaseModel
 from scipy.special import softmax
 
 from helpers.cache import fingerprint, remember
-from helpers.data import pixels
-from helpers.data.pixels import load_pixels, per_image
 from helpers.errors import InputError
+from helpers.images import pixels
+from helpers.images.pixels import load_pixels, per_image
 from helpers.networks.weights import Network, find_network
 from helpers.progress import progress
 from helpers.settings import Settings

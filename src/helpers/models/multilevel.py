@@ -15,8 +15,8 @@ from helpers.models.finetuning import (
     predict,
     round_images,
 )
-from helpers.models.predictions import prediction_rows
 from helpers.networks.weights import Network
+from helpers.scores.predictions import prediction_rows
 from helpers.settings import Settings
 
 Rounds = dict[str, dict[str, Checkpoint]]  # by network, then by round

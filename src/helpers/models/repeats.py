@@ -3,11 +3,11 @@
 import pandas as pd
 
 from helpers.data.levels import DISTORTED, additions, with_distorted
-from helpers.features.embedding import embed
+from helpers.fast.embedding import embed
 from helpers.models import ensemble, multilevel
 from helpers.models.classifiers import classify
 from helpers.models.perceptron import train_head
-from helpers.models.predictions import prediction_rows
+from helpers.scores.predictions import prediction_rows
 from helpers.settings import Settings
 
 

@@ -8,13 +8,13 @@ from scipy.special import softmax
 
 from helpers.cache import fingerprint
 from helpers.data.splits import assign_folds
-from helpers.features.patches import Backbone, encode, summaries
 from helpers.models import ensemble
-from helpers.models.committee import Committee, fit_blend, train_committee, votes
-from helpers.models.novelty import Typical, fit_typical, oddities
-from helpers.models.predictions import prediction_rows
 from helpers.networks.weights import Network, find_network
+from helpers.scores.predictions import prediction_rows
 from helpers.settings import Settings
+from helpers.stronger.committee import Committee, fit_blend, train_committee, votes
+from helpers.stronger.novelty import Typical, fit_typical, oddities
+from helpers.stronger.patches import Backbone, encode, summaries
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from helpers.data.pixels import CHUNK
+from helpers.images.pixels import CHUNK
 
 os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from helpers.fast.variants import for_variants
 from helpers.networks.adam import learning_rates
 from helpers.networks.backbone import build_blocks, load_checkpoint
 from helpers.networks.runtime import Forward, has_gpu, keras, tf, traced
 from helpers.networks.saliency import occlusion, patch_masks
-from helpers.networks.variants import for_variants
 from helpers.networks.weights import Network
 from helpers.settings.catalogue import CATALOGUE
 from helpers.settings.multilevel import Recipe

@@ -9,8 +9,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from helpers.cache import kept_id
+from helpers.downloads.fetching import cause, fetch, keep
 from helpers.errors import InputError
-from helpers.files.fetching import cause, fetch, keep
 from helpers.networks.pth import read_pth
 from helpers.progress import progress
 from helpers.settings.catalogue import CATALOGUE, Pretrained

@@ -1,0 +1,1 @@
+"""Drawn chests, for the demo and the tests."""

@@ -1,0 +1,78 @@
+"""What the saved results say of each claim in params/published/claims.yaml."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from helpers.errors import InputError
+from helpers.scores.metrics import VALUES, Estimate, wilson
+from helpers.scores.paired import bootstrap_mean, gain, gap, per_xray
+from helpers.scores.predictions import outcomes
+
+
+@cache
+def _predictions(folder: Path) -> pd.DataFrame:
+    return pd.read_parquet(folder / "predictions.parquet")
+
+
+def _share(hits: pd.Series) -> Estimate:
+    """Wilson's interval for one model's hits and misses; a bootstrap for an average of models."""
+    if hits.isin([0, 1]).all():
+        return wilson(int(hits.sum()), len(hits))
+    return bootstrap_mean(hits)
+
+
+def _detection(rows: pd.DataFrame) -> Estimate:
+    truth, probabilities = outcomes(rows)
+    return _share(pd.Series((truth == 0) == (probabilities.argmax(axis=1) == 0)))
+
+
+FROM_PREDICTIONS: dict[str, Callable[..., Estimate]] = {
+    "accuracy": lambda rows: _share(per_xray(rows)),
+    "binary accuracy": _detection,
+    "gain": gain,
+    "gap": lambda a, b: gap(per_xray(a), per_xray(b)),
+    "gap between gains": lambda a, b, c, d: gap(
+        per_xray(a) - per_xray(b), per_xray(c) - per_xray(d)
+    ),
+    "gain over the distorted": lambda a, b: gain(a, b.assign(dataset=a["dataset"].iloc[0])),
+}
+
+
+def _time_saved(table: pd.DataFrame) -> Estimate:
+    seconds = table.pivot(index="step", columns="selection", values="ours").dropna()
+    return bootstrap_mean(1 - seconds["with mRMR"] / seconds["without"])
+
+
+def _epochs_saved(table: pd.DataFrame) -> Estimate:
+    epochs = table.pivot(index=["dataset", "network"], columns="regime", values="ours")
+    return bootstrap_mean(1 - epochs["scheduled"] / epochs["plain"])
+
+
+FROM_TABLES: dict[str, Callable[[pd.DataFrame], Estimate]] = {
+    "time saved": _time_saved,
+    "epochs saved": _epochs_saved,
+    "stored": lambda table: Estimate(*table[VALUES].squeeze()),
+}
+
+
+def measure(
+    results: Path, statistic: str, source: str, rows: list[str], unleaked: bool
+) -> Estimate:
+    """A statistic of the rows that each query picks from `source`, a paper's predictions or a CSV.
+
+    Queries may name @large and @small, the ensemble paper's two data sets.
+    """
+    if statistic in FROM_TABLES:
+        table = pd.read_csv(results / source)
+        return FROM_TABLES[statistic](table.query(rows[0]) if rows else table)
+    paper, experiment = source.split("/")
+    table = _predictions(results / paper)
+    if not (table["experiment"] == experiment).any():
+        raise InputError(f"{results / paper} lacks the '{experiment}' predictions: finish that run")
+    table = table[(table["experiment"] == experiment) & ~(table["leaked"] & unleaked)]
+    large, small = pd.read_csv(results / "ensemble/table1.csv")["dataset"].unique()
+    names = {"large": large, "small": small}
+    return FROM_PREDICTIONS[statistic](*(table.query(query, local_dict=names) for query in rows))

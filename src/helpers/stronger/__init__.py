@@ -1,0 +1,1 @@
+"""The stronger model of notebook 14, `train` and `predict`."""

@@ -1,0 +1,96 @@
+"""A head and a linear model for each fold of the X-rays, trained on the other folds."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from helpers.cache import fingerprint, remember
+from helpers.images import pixels
+from helpers.settings.stronger import Heads
+from helpers.stronger import patches
+from helpers.stronger.patches import Backbone, encoded, from_records, summaries
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Committee:
+    backbone: Backbone
+    heads: Heads
+    weights: dict[str, np.ndarray] = field(repr=False)
+
+    @functools.cached_property
+    def key(self) -> str:
+        return fingerprint(VERSION, patches.VERSION, self.backbone, sorted(self.weights.items()))
+
+    @functools.cached_property
+    def _heads(self) -> Callable[[np.ndarray], np.ndarray]:
+        from helpers.networks.runtime import traced
+        from helpers.stronger.patch_heads import load_heads
+
+        side, classes = self.backbone.encoder.side, self.weights["linear.bias"].shape[1]
+        return traced(load_heads(side, self.heads, classes, self.weights))
+
+    def vote(self, records: np.ndarray) -> np.ndarray:
+        """(n, members, classes, 2): the logits of each member's head and linear model."""
+        linear = np.einsum("nf,mcf->nmc", records["pooled"], self.weights["linear.kernel"])
+        return np.stack([self._heads(records["map"]), linear + self.weights["linear.bias"]], -1)
+
+
+def _fit_linear(x: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A logistic regression on standardised features, as a kernel and a bias for the raw ones."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.preprocessing import StandardScaler
+
+    scaler = StandardScaler().fit(x)
+    fitted = LogisticRegression(C=40 / x.shape[1], max_iter=2000).fit(scaler.transform(x), labels)
+    kernel = fitted.coef_ / scaler.scale_
+    bias = fitted.intercept_ - kernel @ scaler.mean_
+    if len(bias) == 1:  # of two classes, the first has the logit 0
+        return np.vstack([0 * kernel, kernel]), np.hstack([0, bias])
+    return kernel, bias
+
+
+def train_committee(
+    xrays: pd.DataFrame, folds: np.ndarray, backbone: Backbone, heads: Heads, seed: int
+) -> Committee:
+    """Member m trains on every X-ray outside fold m."""
+    labels = xrays["label"].cat.codes.to_numpy(np.int32)
+
+    def train() -> dict[str, np.ndarray]:
+        from helpers.stronger.patch_heads import fit_heads
+
+        learns, read = folds[:, None] != np.arange(heads.members), encoded(xrays, backbone)
+        pooled = summaries(xrays, backbone)["pooled"]
+        kernels, biases = zip(
+            *(_fit_linear(pooled[at], labels[at]) for at in learns.T), strict=True
+        )
+        linear = {"linear.kernel": np.stack(kernels), "linear.bias": np.stack(biases)}
+        return linear | fit_heads(lambda rows: read(rows)["map"], labels, learns, heads, seed)
+
+    versions = VERSION, patches.VERSION, pixels.VERSION
+    key = fingerprint(versions, xrays["id"], labels, folds, backbone, heads, seed)
+    return Committee(backbone, heads, remember(f"committee/{key}", train))
+
+
+def votes(committee: Committee, xrays: pd.DataFrame) -> np.ndarray:
+    return from_records(xrays, committee.backbone, ("votes", committee.key), committee.vote)
+
+
+def fit_blend(held_out: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+    """The weights of the heads' and the linear logits with the least log loss. As in Platt's
+    method the targets fall short of certainty, so that a few right answers earn little of it.
+    """
+    count, classes, _ = held_out.shape
+    targets = (np.eye(classes)[labels] * count + 1) / (count + classes)
+
+    def loss(blend: np.ndarray) -> float:
+        return -(targets * log_softmax(held_out @ blend, axis=1)).sum() / count
+
+    of_heads, of_linear = minimize(loss, [0.5, 0.5], bounds=[(1e-3, 20)] * 2).x
+    return float(of_heads), float(of_linear)
