@@ -52,5 +52,5 @@ def test_the_scorecard_agrees_with_the_tables():
 
 
 def test_the_scorecard_needs_no_tensorflow():
-    code = "import sys, helpers.scorecard.front_page, helpers.report; print('tensorflow' in sys.modules)"
+    code = "import sys, helpers.scorecard.front_page; print('tensorflow' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -8,7 +8,7 @@ import sys
 import pandas as pd
 import pytest
 
-from helpers.cache import store
+from helpers.cache import entries
 from helpers.places import home
 from helpers.scores.metrics import accuracy
 
@@ -70,9 +70,9 @@ def test_a_changed_classifier_redoes_only_itself(figures, tmp_path):
     (mine := tmp_path / "mine.yaml").write_text(
         "extends: demo\nensemble: {classifiers: {LR: {C: 3}}}"
     )
-    before = set(store())
+    before = set(entries.locate().rglob("*"))
     run(str(mine), "--only", "06")
-    new = sorted(key.split("/")[0] for key in set(store()) - before)
+    new = sorted(key.split("/")[0] for key in set(entries.locate().rglob("*")) - before)
     assert new == ["_classify", "_classify", "clock", "ran"]
 
 
@@ -81,9 +81,9 @@ def test_a_second_run_computes_nothing_and_needs_no_tensorflow(figures, tmp_path
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
     tables = {path: path.read_bytes() for path in figures.rglob("*.csv")}
-    before = set(store())
+    before = set(entries.locate().rglob("*"))
     run()
-    assert set(store()) == before
+    assert set(entries.locate().rglob("*")) == before
     assert {path: path.read_bytes() for path in tables} == tables
 
 

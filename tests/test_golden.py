@@ -1,7 +1,7 @@
-"""Each cached step's result on a fixed input, filed under the step's version.
+"""Each cached step's result on a fixed input, filed under the cache's version.
 
-A failure means that users' caches hold results that the code no longer gives. Raise the step's
-version, and file the new numbers under it in golden.json.
+A failure means that users' caches hold results that the code no longer gives. Raise
+helpers.cache.entries.VERSION, and file the new numbers under it in golden.json.
 """
 
 import json
@@ -13,9 +13,10 @@ import pytest
 from makers import CLASSES, on_disk, texture
 
 from helpers.audit.views import perturbed
+from helpers.cache import entries
 from helpers.data import copies, outliers
 from helpers.fast import embedding, glcm
-from helpers.images import edits, pixels
+from helpers.images import pixels
 from helpers.models import (
     activations,
     classifiers,
@@ -26,10 +27,9 @@ from helpers.models import (
     stronger,
 )
 from helpers.networks.weights import find_network
-from helpers.phantoms import phantom_sets
 from helpers.phantoms.drawing import draw
 from helpers.settings.multilevel import Recipe
-from helpers.stronger import committee, novelty, patches
+from helpers.stronger import committee, patches
 
 
 @pytest.fixture(scope="module")
@@ -55,44 +55,36 @@ def head(g):
 
 
 STEPS = {
-    f"pixels/{pixels.VERSION}": lambda g: [pixels.load_pixels(g.xrays, 24), g.thumbnails],
-    f"phantoms/{phantom_sets.VERSION}": lambda g: [draw(name, 0).image for name in CLASSES],
-    f"edits/{edits.VERSION}": lambda g: [
-        pixels.load_pixels(perturbed(g.xrays, "rotation", 20), 24)
-    ],
-    f"matches/{copies.matches.version}": lambda g: [
-        copies.matches(g.thumbnails, 0.0)["similarity"]
-    ],
-    f"typicality/{outliers.typicality.version}": lambda g: [outliers.typicality(g.thumbnails)],
-    f"glcm/{glcm.VERSION}": lambda g: [g.features],
-    f"embed/{embedding.VERSION}": lambda g: [
-        embedding.embed(g.xrays, find_network("mobilenetv2"), 64, "stages")
-    ],
-    f"select/{ensemble._select.version}": lambda g: [
+    "pixels": lambda g: [pixels.load_pixels(g.xrays, 24), g.thumbnails],
+    "phantoms": lambda g: [draw(name, 0).image for name in CLASSES],
+    "edits": lambda g: [pixels.load_pixels(perturbed(g.xrays, "rotation", 20), 24)],
+    "matches": lambda g: [copies.matches(g.thumbnails, 0.0)["similarity"]],
+    "typicality": lambda g: [outliers.typicality(g.thumbnails)],
+    "glcm": lambda g: [g.features],
+    "embed": lambda g: [embedding.embed(g.xrays, find_network("mobilenetv2"), 64, "stages")],
+    "select": lambda g: [
         ensemble.select(g.features.T.reset_index(drop=True).T, g.xrays, 3).columns
     ],
-    f"dense/{perceptron._train_dense.version}": lambda g: [head(g).history["loss"]],
-    f"classify/{classifiers._classify.version}": lambda g: [
+    "dense": lambda g: [head(g).history["loss"]],
+    "classify": lambda g: [
         classifiers.classify(classifier, g.features, g.xrays, 0).probabilities
         for name, classifier in g.method.classifiers
         if name != "LDA"
     ],
-    f"finetuning/{finetuning.VERSION}": lambda g: [finetuning.predict(g.model, g.xrays)],
-    f"heatmaps/{heatmaps.VERSION}": lambda g: [
+    "finetuning": lambda g: [finetuning.predict(g.model, g.xrays)],
+    "heatmaps": lambda g: [
         heatmaps.grad_cam_maps(g.model, g.xrays[:3]),
         heatmaps.occlusion_maps(g.model, g.xrays[:1], g.settings.multilevel.heatmaps),
     ],
-    f"patches/{patches.VERSION}": lambda g: [
-        patches.encoded(g.xrays, stronger.find_backbone(g.settings))(np.arange(3))[field]
+    "patches": lambda g: [
+        patches.encoded(g.xrays, stronger.find_backbone(g.settings))[:3][field]
         for field in ("map", "pooled", "layout")
     ],
-    f"committee/{committee.VERSION}": lambda g: [
-        committee.votes(stronger.fit(g.xrays, g.settings).committee, g.xrays[:9])[..., 1]
+    "committee": lambda g: [
+        committee.votes(g.xrays[:9], stronger.fit(g.xrays, g.settings).committee)[..., 1]
     ],
-    f"typical/{novelty.fit_typical.version}": lambda g: list(
-        stronger.fit(g.xrays, g.settings).typical
-    ),
-    f"activations/{activations.VERSION}": lambda g: [
+    "typical": lambda g: list(stronger.fit(g.xrays, g.settings).typical),
+    "activations": lambda g: [
         layer.likeness for layer in activations.first_block(g.model, g.xrays[:2]).values()
     ],
 }
@@ -108,5 +100,5 @@ def digest(result):
 def test_a_changed_result_has_a_new_version(step, given):
     golden = json.loads(Path(__file__).with_name("golden.json").read_text())
     assert [digest(result) for result in STEPS[step](given)] == pytest.approx(
-        golden.get(step), rel=2e-3
+        golden[str(entries.VERSION)][step], rel=2e-3
     )

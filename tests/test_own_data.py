@@ -15,8 +15,7 @@ from helpers.data.manifest import inspect_files, load_manifest, unreadable
 from helpers.data.splits import leaks, split_together
 from helpers.errors import InputError
 from helpers.files.sources import describe
-from helpers.images import inspection, pixels
-from helpers.images.dicom import BAD_WINDOW
+from helpers.images import pixels
 from helpers.models import ensemble, multilevel
 from helpers.profiles import load_profile, own_settings
 from helpers.report import Report
@@ -184,8 +183,6 @@ def test_files_are_decoded_once_and_faults_are_rows(tmp_path, empty_cache, monke
     paths = [str(tmp_path / name) for name in ("good.png", "odd.dcm", "cut.png", "gone.png", "")]
     files = inspect_files(paths)
     assert files["problem"].str[:7].tolist() == ["", "", "damaged", "no such", "a folde"]
-    assert files["note"].tolist() == ["", BAD_WINDOW, "", "", ""]
-    monkeypatch.delattr(inspection, "read_with_note")
     monkeypatch.delattr(pixels, "read_xray")
     assert inspect_files(paths[:2]).equals(files[:2])
     assert (pixels.survey(files[:1])["thumbnail"][0] == texture(0)).all()

@@ -6,4 +6,12 @@ class InputError(Exception):
 
 
 class Unreadable(InputError):
-    """Images cannot be read: a line for each. The work on the others can go on."""
+    """Images cannot be read. `problems` gives the reason for each path."""
+
+    def __init__(self, problems: dict[str, str]) -> None:
+        super().__init__(problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        named = [f"{path}: {why}" for path, why in sorted(self.problems.items())[:20]]
+        return "\n  ".join([f"Cannot read {len(self.problems)} of the images:", *named])

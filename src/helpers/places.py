@@ -1,6 +1,7 @@
 """Where the project's own files are, and where a run writes."""
 
 import os
+import threading
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -28,6 +29,6 @@ def typed_path(text: str | Path) -> Path:
 def write_whole(path: Path, content: bytes) -> None:
     """Write a file so that a killed run leaves the old one or the new one, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.getpid()}.draft")
+    draft = path.with_name(f".{os.getpid()}.{threading.get_ident()}.draft")
     draft.write_bytes(content)
     draft.replace(path)

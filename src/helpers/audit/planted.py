@@ -46,7 +46,7 @@ def _signatures(xrays: pd.DataFrame) -> np.ndarray:
 
 
 def _plant(originals: pd.DataFrame, name: str, change: Change) -> np.ndarray:
-    return _signatures(edited(originals, ("plant", name), lambda image, _: change(image)))
+    return _signatures(edited(originals, lambda image, _: change(image)))
 
 
 def recall(originals: pd.DataFrame, changes: dict[str, Change]) -> pd.DataFrame:

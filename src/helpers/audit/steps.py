@@ -5,7 +5,7 @@ import time
 import pandas as pd
 from scipy.special import softmax
 
-from helpers.cache import remember
+from helpers.cache.keyed import remember
 from helpers.fast.embedding import embed
 from helpers.images.pixels import load_pixels
 from helpers.models import ensemble
@@ -41,7 +41,7 @@ def linear_on_cnn(xrays: pd.DataFrame, settings: Settings, pooling: Pooling) -> 
 def single_heads(model: Model, xrays: pd.DataFrame) -> pd.DataFrame:
     """Every head's own predictions, so that a score of these rows is that of an average head."""
     tested = xrays[xrays["split"] == "test"]
-    each = softmax(votes(model.committee, tested)[..., 0], axis=2).swapaxes(0, 1)
+    each = softmax(votes(tested, model.committee)[..., 0], axis=2).swapaxes(0, 1)
     return pd.concat(prediction_rows(xrays, pd.DataFrame(head, tested.index)) for head in each)
 
 

@@ -46,7 +46,7 @@ def _replace(film: np.ndarray, row: Any, kind: str) -> np.ndarray:
 
 
 def strangers(xrays: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    return {kind: edited(xrays, ("stranger", kind), partial(_replace, kind=kind)) for kind in KINDS}
+    return {kind: edited(xrays, partial(_replace, kind=kind)) for kind in KINDS}
 
 
 def flag_rates(model: Model, pictures: dict[str, pd.DataFrame]) -> pd.DataFrame:

@@ -8,8 +8,6 @@ import pandas as pd
 from PIL import Image, ImageOps
 from scipy.ndimage import binary_erosion
 
-from helpers.cache import fingerprint
-from helpers.data.manifest import identify
 from helpers.errors import InputError
 from helpers.images.edits import edited, warp
 from helpers.images.pixels import read_mask
@@ -47,11 +45,9 @@ def views(xrays: pd.DataFrame, border: float) -> dict[str, pd.DataFrame]:
     """The whole images, their borders and, if every one has a lung mask, three masked views."""
     made = {"whole image": xrays}
     if has_masks(xrays):
-        masks = zip(xrays["id"], identify(xrays["lung_mask"]), strict=True)
-        paired = xrays.assign(id=[fingerprint(*ids) for ids in masks])
         for view in ("lungs only", "lungs blacked out", "mask outline"):
-            made[view] = edited(paired, view, partial(_masked, view=view))
-    return made | {"border only": edited(xrays, ("border", border), partial(_border, width=border))}
+            made[view] = edited(xrays, partial(_masked, view=view))
+    return made | {"border only": edited(xrays, partial(_border, width=border))}
 
 
 def _perturb(image: np.ndarray, _: Any, change: str, amount: float) -> np.ndarray:
@@ -68,4 +64,4 @@ def perturbed(xrays: pd.DataFrame, change: str, amount: float) -> pd.DataFrame:
     """Films turned by degrees, zoomed by a factor, shifted by a share of their width, or with
     their contrast, or their pixels a side, multiplied.
     """
-    return edited(xrays, (change, float(amount)), partial(_perturb, change=change, amount=amount))
+    return edited(xrays, partial(_perturb, change=change, amount=amount))

@@ -14,7 +14,7 @@ import pandas as pd
 import psutil
 from joblib import cpu_count
 
-from helpers.cache import fingerprint, store
+from helpers.cache import entries, fingerprint
 from helpers.networks.weights import Network
 from helpers.places import write_whole
 from helpers.settings import PAPERS, Settings
@@ -64,14 +64,20 @@ def describe_inputs(xrays: pd.DataFrame, networks: list[Network]) -> dict[str, A
     }
 
 
+def _times(settings: Settings, paper: str | None) -> tuple[Path, dict[str, Any]]:
+    entry = entries.locate("clock", fingerprint(settings.name, paper))
+    try:
+        return entry, entries.read(entry)
+    except KeyError:
+        return entry, {}
+
+
 def clock(settings: Settings, paper: str | None, notebook: str, seconds: float) -> None:
     """Note a notebook's time. The total includes the earlier runs that filled this cache."""
-    key = f"clock/{settings.name}/{paper}"
-    with store().transact():
-        times = store().get(key, {})
-        total = times.get(notebook, {}).get("since_cache_was_empty", 0) + round(seconds)
-        times[notebook] = {"last_run": round(seconds), "since_cache_was_empty": total}
-        store()[key] = times
+    entry, times = _times(settings, paper)
+    total = times.get(notebook, {}).get("since_cache_was_empty", 0) + round(seconds)
+    times[notebook] = {"last_run": round(seconds), "since_cache_was_empty": total}
+    entries.write(entry, times)
 
 
 def write_record(folder: Path, settings: Settings, paper: str, inputs: dict[str, Any]) -> None:
@@ -82,6 +88,6 @@ def write_record(folder: Path, settings: Settings, paper: str, inputs: dict[str,
         "versions": {"python": platform.python_version()}
         | {package: version(package) for package in PACKAGES.split()},
         "machine": describe_machine(),
-        "seconds": dict(sorted(store().get(f"clock/{settings.name}/{paper}", {}).items())),
+        "seconds": dict(sorted(_times(settings, paper)[1].items())),
     }
     write_whole(folder / "run.json", (json.dumps(record, indent=1) + "\n").encode())

@@ -9,7 +9,7 @@ from typing import Any
 from joblib import cpu_count
 
 from helpers.audit import inputs as audit
-from helpers.cache import content_id, fingerprint, store
+from helpers.cache import content_id, entries, fingerprint
 from helpers.cli.notebooks import execute, find_notebooks, paper_of
 from helpers.cli.record import clock, describe_inputs, machine_line, write_record
 from helpers.data.manifest import unreadable
@@ -74,12 +74,12 @@ def run(profile: str, data: str | None, only: list[str]) -> None:
         start = time.monotonic()
         try:
             execute(notebook, executed / notebook.name, {"profile": profile, "data": data})
-            store()[marks[notebook]] = True
+            entries.write(entries.locate(marks[notebook]), True)
         finally:
             clock(settings, papers[notebook], notebook.stem, time.monotonic() - start)
 
     # A first run needs every core and much memory. A repeat only reads the cache, on one core.
-    repeats = [n for n in notebooks if papers[n] and marks[n] in store()]
+    repeats = [n for n in notebooks if papers[n] and entries.locate(marks[n]).exists()]
     with ThreadPoolExecutor(min(cpu_count(), AT_ONCE)) as pool:
         list(pool.map(run_one, repeats))
     for notebook in notebooks:

@@ -6,7 +6,7 @@ from scipy import ndimage
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from helpers.cache import step
+from helpers.cache import cached
 from helpers.errors import InputError
 from helpers.images.pixels import survey
 
@@ -40,7 +40,7 @@ def signatures(thumbnails: np.ndarray) -> np.ndarray:
     return unit_rows((detail / (contrast + 1))[:, 1:-1, 1:-1])
 
 
-@step(version=1)
+@cached
 def matches(thumbnails: np.ndarray, threshold: float = THRESHOLD) -> pd.DataFrame:
     """Every pair of positions, `first` < `second`, whose `similarity` reaches the threshold."""
     starts = range(0, len(thumbnails), TILE)

@@ -20,7 +20,7 @@ import pandas as pd
 import yaml
 from filelock import FileLock
 
-from helpers.cache import content_id, fingerprint, remember, stamp
+from helpers.cache import cached, content_id, fingerprint, stamp
 from helpers.data.copies import copy_groups
 from helpers.data.patients import with_dicom_patients
 from helpers.data.splits import assign_splits, split_together
@@ -56,12 +56,15 @@ def _root(settings: Settings, name: str) -> Path:
     return settings.data / name if settings.data else download(name)
 
 
+@cached
+def _content_ids(stamps: list[tuple[str, int, int, int]]) -> list[str]:
+    return [content_id(Path(path)) for path, *_ in progress(stamps, desc="Hashing")]
+
+
 def identify(paths: Iterable[str]) -> list[str]:
     """The files' content IDs, under one key: a `kept_id` for each would slow every notebook."""
-    files = [Path(path) for path in paths]
     try:
-        key = f"identify/{fingerprint([stamp(file) for file in files])}"
-        return remember(key, lambda: [content_id(file) for file in progress(files, desc="Hashing")])
+        return _content_ids([stamp(Path(path)) for path in paths])
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}") from error
 

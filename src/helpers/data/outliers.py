@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from helpers.cache import step
+from helpers.cache import cached
 from helpers.data.copies import halve, unit_rows
 from helpers.errors import InputError
 from helpers.images.pixels import survey
@@ -17,7 +17,7 @@ NEIGHBOURS = slice(
 )  # the 6th to the 30th; the nearest five may be copies, odd in the same way
 
 
-@step(version=1)
+@cached
 def typicality(thumbnails: np.ndarray) -> np.ndarray:
     """Each 32 x 32 thumbnail's mean correlation with its 6th to 30th nearest neighbours."""
     rows, means = unit_rows(halve(thumbnails)), []

@@ -1,15 +1,10 @@
 """Who each of a user's X-rays is of, by its DICOM header as well as its name or sheet."""
 
-from functools import partial
-
 import pandas as pd
 
-from helpers.cache import remember
+from helpers.cache import per_image
 from helpers.data.copies import connect
 from helpers.images.reader import is_dicom
-from helpers.progress import progress
-
-VERSION = 1
 
 
 def _from_header(path: str) -> str:
@@ -20,13 +15,17 @@ def _from_header(path: str) -> str:
     return patient_key(path)
 
 
+@per_image("Reading headers")
+def _header_patients(xrays: pd.DataFrame) -> list[str]:
+    return [_from_header(path) for path in xrays["path"]]
+
+
 def with_dicom_patients(xrays: pd.DataFrame) -> pd.Series:
     """The `patient` of each film of one data set. Patients who share a PatientID become one.
 
     An ID on over ten films, and on most of a class, is an anonymiser's.
     """
-    files = progress(xrays[["id", "path"]].to_numpy(), desc="Reading headers")
-    keys = [remember(f"patient/{VERSION}/{i}", partial(_from_header, path)) for i, path in files]
+    keys = _header_patients(xrays)
     header, labels = pd.Series(keys, xrays.index, "string"), xrays["label"]
     films, in_class, of_class = (
         header.groupby(by).transform("size") for by in (header, [labels, header], labels)

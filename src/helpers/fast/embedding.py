@@ -6,12 +6,11 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from helpers.images.pixels import load_pixels, per_image
+from helpers.cache import per_image
+from helpers.images.pixels import load_pixels
 from helpers.networks.weights import Network
 from helpers.settings.catalogue import CATALOGUE
 from helpers.settings.ensemble import Pooling
-
-VERSION = 2
 
 
 @functools.lru_cache(maxsize=1)
@@ -22,19 +21,18 @@ def extractor(network: Network, size: int, flatten: bool) -> Callable[[np.ndarra
     return quickened(feature_model(network, size, flatten))
 
 
+@per_image("Frozen network")
+def _embed(xrays: pd.DataFrame, network: Network, size: int, flatten: bool) -> np.ndarray:
+    return extractor(network, size, flatten)(load_pixels(xrays, size))
+
+
 def embed(
     xrays: pd.DataFrame, network: Network, size: int, pooling: Pooling = "average"
 ) -> pd.DataFrame:
     """A row of features per X-ray: the last feature map averaged or flattened, or every stage's
     averages. The network sees each image once; `average` and `stages` share that pass.
     """
-    flatten = pooling == "flatten"
-    features = per_image(
-        xrays,
-        network.title,
-        ("embed", VERSION, network, size, flatten),
-        lambda chunk: extractor(network, size, flatten)(load_pixels(chunk, size)),
-    )
+    features = _embed(xrays, network, size, pooling == "flatten")
     if pooling == "average":
         *_, channels = CATALOGUE[network.architecture].stages.values()
         features = features[:, -channels:].copy()

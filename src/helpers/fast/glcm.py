@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
+from typing import Any
 
 import numba
 import numpy as np
 import pandas as pd
 from joblib import cpu_count
 
+from helpers.cache import per_image
 from helpers.errors import InputError
-from helpers.images.pixels import load_pixels, per_image
+from helpers.images.pixels import load_pixels
 from helpers.settings.ensemble import Glcm
 
-VERSION = 1
 PROPERTIES = ["contrast", "dissimilarity", "homogeneity", "ASM", "energy", "correlation"]
 DISTANCES = (2, 3, 4)  # the smallest three at which eight directions give 24 different offsets
 ANGLES = tuple(np.arange(8) * np.pi / 8)
@@ -77,14 +78,14 @@ def glcm_features(
     return np.hstack([contrast, gap / n, close / n, asm, np.sqrt(asm), correlation])
 
 
+@per_image("GLCM")
+def _textures(xrays: pd.DataFrame, size: int, distances: list[int], angles: list[float]) -> Any:
+    return glcm_features(load_pixels(xrays, size), distances, angles)
+
+
 def texture(xrays: pd.DataFrame, glcm: Glcm) -> pd.DataFrame:
     """The GLCM features of each X-ray, named by property, distance and angle."""
     angles = list(np.arange(glcm.directions) * np.pi / glcm.directions)
-    features = per_image(
-        xrays,
-        "GLCM",
-        ("glcm", VERSION, glcm.size, glcm.distances, angles),
-        lambda chunk: glcm_features(load_pixels(chunk, glcm.size), glcm.distances, angles),
-    )
+    features = _textures(xrays, glcm.size, glcm.distances, angles)
     names = product(PROPERTIES, glcm.distances, np.degrees(angles))
     return pd.DataFrame(features, xrays.index, [f"{p} {d}px {a:g}°" for p, d, a in names])

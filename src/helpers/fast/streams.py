@@ -8,8 +8,8 @@ from typing import Any
 import joblib
 import numpy as np
 
+from helpers.cache import CHUNK
 from helpers.fast.folding import Convolution, folded
-from helpers.images.pixels import CHUNK
 from helpers.networks.runtime import Forward, has_gpu, keras, tf, traced
 
 v1 = tf.compat.v1

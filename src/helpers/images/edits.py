@@ -1,16 +1,17 @@
 """Altered versions of X-rays, as manifests of their own. No file is written."""
 
 from collections.abc import Callable
+from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 
-from helpers.cache import fingerprint
+from helpers.cache import fingerprint, kept_id
 from helpers.settings.multilevel import Distortion
 
-VERSION = 1
 Edit = Callable[[np.ndarray, Any], np.ndarray]
 
 
@@ -29,12 +30,16 @@ def warp(
     return np.asarray(moved)
 
 
-def edited(xrays: pd.DataFrame, key: object, edit: Edit) -> pd.DataFrame:
-    """The same rows, to be read as `edit(picture, row)`. `key` names the edit and its settings,
-    and goes into the new IDs. Labels and groups stay.
+def edited(xrays: pd.DataFrame, edit: Edit) -> pd.DataFrame:
+    """The same rows, to be read as `edit(image, row)`, after any edits that they have already.
+    Each new ID stands for the old one, the edit, and the lung mask that it may use.
     """
-    prefix = fingerprint(VERSION, key)
-    return xrays.assign(edit=[edit] * len(xrays), id=[fingerprint(prefix, i) for i in xrays["id"]])
+    name, ids, edits = fingerprint(edit), [], []
+    for row in (SimpleNamespace(**values) for values in xrays.to_dict("records")):
+        mask, earlier = getattr(row, "lung_mask", None), getattr(row, "edit", None)
+        ids.append(fingerprint(name, row.id, isinstance(mask, str) and kept_id(Path(mask))))
+        edits.append((*(earlier if isinstance(earlier, tuple) else ()), (edit, row)))
+    return xrays.assign(id=ids, edit=pd.Series(edits, xrays.index, object))
 
 
 def distort(xrays: pd.DataFrame, amount: Distortion, seed: int) -> pd.DataFrame:
@@ -48,5 +53,5 @@ def distort(xrays: pd.DataFrame, amount: Distortion, seed: int) -> pd.DataFrame:
         )
         return warp(image, degrees, 1 + zoom, right, down)
 
-    rows = edited(xrays, ("distort", amount, seed), edit)
+    rows = edited(xrays, edit)
     return rows.assign(dataset=rows["dataset"] + ", distorted")

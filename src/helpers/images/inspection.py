@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from helpers.cache import kept_id, store
-from helpers.errors import InputError
-from helpers.images.pixels import CHUNK, WORKERS, image_keys, look
+from helpers.cache import CHUNK, kept_id
+from helpers.errors import InputError, Unreadable
+from helpers.images.pixels import WORKERS, survey
 from helpers.images.reader import read_with_note, reason
 from helpers.progress import progress
 
@@ -49,22 +49,14 @@ def read_in_chunks(
 
 
 def inspect_files(paths: list[str]) -> pd.DataFrame:
-    """A row per path: its `id`, the `problem` that makes it unreadable or "", and the reader's
-    `note`. Problems are not cached, since some of them pass.
+    """A row per path: its `id`, and the `problem` that makes it unreadable or "". A readable
+    file is decoded only once. Problems are not cached, since some of them pass.
     """
-    identified = [_identify(path) for path in progress(paths, desc="Hashing")]
-    files = {image: path for path, (image, _) in zip(paths, identified, strict=True) if image}
-    cache, surveys, notes = store(), image_keys("survey"), image_keys("note")
-    new, problems = [image for image in files if notes(image) not in cache], {}
-    for chunk in read_in_chunks([files[image] for image in new], look, "Reading"):
-        with cache.transact():
-            for at, (survey, text) in chunk.items():
-                if survey is None:
-                    problems[new[at]] = text
-                else:
-                    cache[surveys(new[at])], cache[notes(new[at])] = survey, text
-    rows = [
-        (path, image, problems.get(image, problem), cache.get(notes(image), ""))
-        for path, (image, problem) in zip(paths, identified, strict=True)
-    ]
-    return pd.DataFrame(rows, columns=["path", "id", "problem", "note"], dtype=object)
+    rows = [(path, *_identify(path)) for path in progress(paths, desc="Hashing")]
+    files = pd.DataFrame(rows, columns=["path", "id", "problem"], dtype=object)
+    try:
+        survey.on_disk(files[files["id"] != ""])
+    except Unreadable as error:
+        by_id = files["path"].map(error.problems).groupby(files["id"]).transform("first")
+        return files.assign(problem=files["problem"].mask(by_id.notna(), by_id))
+    return files

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from helpers.cache import fingerprint, remember
+from helpers.cache import fingerprint
+from helpers.cache.keyed import remember
 from helpers.data.copies import unit_rows
 from helpers.images.pixels import load_pixels
 from helpers.models.finetuning import Checkpoint

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from helpers.cache import step
+from helpers.cache import cached
 from helpers.models.perceptron import Perceptron, examples
 from helpers.settings.ensemble import Ann, Classifier, Forest, Lda, Logistic
 
@@ -30,7 +30,7 @@ def _estimator(classifier: Forest | Lda | Logistic, seed: int) -> Any:
     )
 
 
-@step(version=2)
+@cached
 def _classify(
     classifier: Classifier,
     train: tuple[np.ndarray, np.ndarray],

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from helpers.cache import step
+from helpers.cache import cached
 from helpers.data.cleaning import clean
 from helpers.data.manifest import load_manifest
 from helpers.data.splits import matched_sample, require_every_class
@@ -67,7 +67,7 @@ def feature_blocks(study: pd.DataFrame, settings: Settings) -> Blocks:
     return blocks | {"GLCM": texture(study, method.glcm)}
 
 
-@step(version=1)
+@cached
 def _select(x: np.ndarray, y: np.ndarray, k: int) -> tuple[list[int], float]:
     from helpers.fast.mrmr import select_mrmr
 

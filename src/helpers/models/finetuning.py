@@ -11,10 +11,10 @@ import pandas as pd
 from pydantic import BaseModel
 from scipy.special import softmax
 
-from helpers.cache import fingerprint, remember
+from helpers.cache import fingerprint
+from helpers.cache.keyed import per_image, remember
 from helpers.errors import InputError
-from helpers.images import pixels
-from helpers.images.pixels import load_pixels, per_image
+from helpers.images.pixels import load_pixels
 from helpers.networks.weights import Network, find_network
 from helpers.progress import progress
 from helpers.settings import Settings
@@ -125,7 +125,7 @@ def _checkpoint(
         return model.tail.get_weights()
 
     lesson = shown["id"], shown["label"].cat.codes
-    key = fingerprint(VERSION, pixels.VERSION, learner, start and start.key, lesson, rate, seed)
+    key = fingerprint(VERSION, learner, start and start.key, lesson, rate, seed)
     return Checkpoint(learner, key, train)
 
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from helpers.images.pixels import load_pixels, per_image
+from helpers.cache.keyed import per_image
+from helpers.images.pixels import load_pixels
 from helpers.models.finetuning import Checkpoint
 from helpers.models.stronger import Model
 from helpers.settings.multilevel import Heatmaps

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from helpers.cache import step
+from helpers.cache import cached
 from helpers.settings.ensemble import Dense, Schedule
 
 
@@ -38,7 +38,7 @@ def examples(
     return features.loc[rows.index].to_numpy(np.float32), rows["label"].cat.codes.to_numpy(np.int32)
 
 
-@step(version=2)
+@cached
 def _train_dense(
     train: tuple[np.ndarray, np.ndarray],
     validation: tuple[np.ndarray, np.ndarray],

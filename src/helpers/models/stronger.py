@@ -73,7 +73,7 @@ def fit(xrays: pd.DataFrame, settings: Settings) -> Model:
     folds = assign_folds(rows, heads.members, settings.seed)
     typical = fit_typical(summaries(rows, backbone), folds)
     committee = train_committee(rows, folds, backbone, heads, settings.seed)
-    held_out = votes(committee, rows)[np.arange(len(rows)), folds]
+    held_out = votes(rows, committee)[np.arange(len(rows)), folds]
     classes = list(rows["label"].cat.categories)
     return Model(classes, committee, fit_blend(held_out, labels), typical)
 
@@ -82,5 +82,5 @@ def evaluate(model: Model, xrays: pd.DataFrame, **keys: object) -> pd.DataFrame:
     """Predictions for all test rows. `flagged` marks those that `predict` would give no label."""
     tested = xrays[xrays["split"] == "test"]
     flagged = oddities(model.typical, summaries(tested, model.backbone)) != ""
-    probabilities = pd.DataFrame(model.probabilities(votes(model.committee, tested)), tested.index)
+    probabilities = pd.DataFrame(model.probabilities(votes(tested, model.committee)), tested.index)
     return prediction_rows(xrays, probabilities, model=model.title, **keys).assign(flagged=flagged)

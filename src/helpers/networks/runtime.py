@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from helpers.images.pixels import CHUNK
+from helpers.cache import CHUNK
 
 os.environ["KERAS_BACKEND"] = "tensorflow"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

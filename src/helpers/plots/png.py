@@ -3,15 +3,15 @@
 import atexit
 import functools
 import io
+import json
 import os
 import subprocess
 from typing import Any
 
 from PIL import Image
 
-from helpers.cache import fingerprint, store
+from helpers.cache import cached
 
-VERSION = 2
 HOW_TO_GET_CHROME = (
     "No PNGs were drawn, as no working Chrome was found: install Chrome or Chromium, and run again."
 )
@@ -66,12 +66,19 @@ def _with_palette(picture: bytes) -> bytes:
     return file.getvalue()
 
 
+@cached
+def _draw(figure: dict[str, Any]) -> bytes:
+    import kaleido
+
+    if not _start_chrome():
+        raise ChildProcessError
+    size = {"width": figure["layout"]["width"], "height": figure["layout"].get("height", 480)}
+    return _with_palette(kaleido.calc_fig_sync(figure, {"format": "png", **size}))
+
+
 def render(figure: Any) -> bytes | None:
     """The picture, or None without Chrome. An unchanged figure comes from the cache."""
-    key = f"png/{VERSION}/{fingerprint(figure.to_json())}"
-    if wanted() and key not in store() and _start_chrome():
-        import kaleido
-
-        size = {"width": figure.layout.width, "height": figure.layout.height or 480}
-        store()[key] = _with_palette(kaleido.calc_fig_sync(figure, {"format": "png", **size}))
-    return store().get(key) if wanted() else None
+    try:
+        return _draw(json.loads(figure.to_json())) if wanted() else None
+    except ChildProcessError:
+        return None

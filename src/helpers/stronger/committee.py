@@ -3,19 +3,16 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from helpers.cache import fingerprint, remember
-from helpers.images import pixels
+from helpers.cache import PerImage, cached, fingerprint, per_image
 from helpers.settings.stronger import Heads
-from helpers.stronger import patches
-from helpers.stronger.patches import Backbone, encoded, from_records, summaries
-
-VERSION = 1
+from helpers.stronger.patches import Backbone, encoded, summaries
 
 
 @dataclass(frozen=True)
@@ -24,9 +21,12 @@ class Committee:
     heads: Heads
     weights: dict[str, np.ndarray] = field(repr=False)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Committee, (self.backbone, self.heads, self.weights)  # without the compiled heads
+
     @functools.cached_property
     def key(self) -> str:
-        return fingerprint(VERSION, patches.VERSION, self.backbone, sorted(self.weights.items()))
+        return fingerprint(self.backbone, sorted(self.weights.items()))
 
     @functools.cached_property
     def _heads(self) -> Callable[[np.ndarray], np.ndarray]:
@@ -56,30 +56,38 @@ def _fit_linear(x: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return kernel, bias
 
 
+@cached
+def _train(
+    records: PerImage,
+    pooled: np.ndarray,
+    labels: np.ndarray,
+    learns: np.ndarray,
+    heads: Heads,
+    seed: int,
+) -> dict[str, np.ndarray]:
+    from helpers.stronger.patch_heads import fit_heads
+
+    kernels, biases = zip(*(_fit_linear(pooled[at], labels[at]) for at in learns.T), strict=True)
+    linear = {"linear.kernel": np.stack(kernels), "linear.bias": np.stack(biases)}
+    return linear | fit_heads(lambda rows: records[rows]["map"], labels, learns, heads, seed)
+
+
 def train_committee(
     xrays: pd.DataFrame, folds: np.ndarray, backbone: Backbone, heads: Heads, seed: int
 ) -> Committee:
     """Member m trains on every X-ray outside fold m."""
-    labels = xrays["label"].cat.codes.to_numpy(np.int32)
-
-    def train() -> dict[str, np.ndarray]:
-        from helpers.stronger.patch_heads import fit_heads
-
-        learns, read = folds[:, None] != np.arange(heads.members), encoded(xrays, backbone)
-        pooled = summaries(xrays, backbone)["pooled"]
-        kernels, biases = zip(
-            *(_fit_linear(pooled[at], labels[at]) for at in learns.T), strict=True
-        )
-        linear = {"linear.kernel": np.stack(kernels), "linear.bias": np.stack(biases)}
-        return linear | fit_heads(lambda rows: read(rows)["map"], labels, learns, heads, seed)
-
-    versions = VERSION, patches.VERSION, pixels.VERSION
-    key = fingerprint(versions, xrays["id"], labels, folds, backbone, heads, seed)
-    return Committee(backbone, heads, remember(f"committee/{key}", train))
+    labels, pooled = (
+        xrays["label"].cat.codes.to_numpy(np.int32),
+        summaries(xrays, backbone)["pooled"],
+    )
+    learns = folds[:, None] != np.arange(heads.members)
+    weights = _train(encoded(xrays, backbone), pooled, labels, learns, heads, seed)
+    return Committee(backbone, heads, weights)
 
 
-def votes(committee: Committee, xrays: pd.DataFrame) -> np.ndarray:
-    return from_records(xrays, committee.backbone, ("votes", committee.key), committee.vote)
+@per_image("Committee")
+def votes(xrays: pd.DataFrame, committee: Committee) -> np.ndarray:
+    return committee.vote(encoded(xrays, committee.backbone)[:])
 
 
 def fit_blend(held_out: np.ndarray, labels: np.ndarray) -> tuple[float, float]:

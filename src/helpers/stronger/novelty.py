@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from helpers.cache import step
+from helpers.cache import cached
 from helpers.data.copies import unit_rows
 from helpers.settings.stronger import WIDTH
 
@@ -43,7 +43,7 @@ def _measure(typical: Typical, summaries: np.ndarray) -> np.ndarray:
     return np.stack([distance, unit_rows(summaries["layout"]) @ unit_rows(typical.layout[None])[0]])
 
 
-@step(version=1)
+@cached
 def fit_typical(summaries: np.ndarray, folds: np.ndarray) -> Typical:
     """Each fold is measured against the others, as a new film would be, to set the limits."""
     distance, likeness = np.hstack(

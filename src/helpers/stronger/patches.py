@@ -9,11 +9,11 @@ import pandas as pd
 from numpy.lib.recfunctions import repack_fields
 from pydantic import BaseModel
 
-from helpers.images.pixels import load_pixels, per_image, resize, stored
+from helpers.cache import PerImage, per_image
+from helpers.images.pixels import load_pixels, resize
 from helpers.networks.weights import Network
 from helpers.settings.stronger import Encoder
 
-VERSION = 2
 LAYOUT = 16  # pixels a side of the thumbnail that shows a picture's coarse layout
 
 
@@ -40,29 +40,17 @@ def encode(pixels: np.ndarray, backbone: Backbone) -> np.ndarray:
     return np.array(list(zip(*fields.values(), strict=True)), kind)
 
 
-def encoded(xrays: pd.DataFrame, backbone: Backbone) -> Callable[[np.ndarray], np.ndarray]:
-    """A function from row numbers to their records. Those stay on disk, being 0.2 MB each."""
-    return stored(
-        xrays,
-        backbone.network.title,
-        ("patches", VERSION, backbone),
-        lambda rows: encode(load_pixels(rows, backbone.encoder.size), backbone),
-    )
+@per_image("DINOv2")
+def _encode(xrays: pd.DataFrame, backbone: Backbone) -> np.ndarray:
+    return encode(load_pixels(xrays, backbone.encoder.size), backbone)
 
 
-def from_records(
-    xrays: pd.DataFrame, backbone: Backbone, key: object, compute: Callable[..., np.ndarray]
-) -> np.ndarray:
-    """A cached result for each X-ray, which `compute` works out from their records."""
-    read, numbered = encoded(xrays, backbone), xrays.reset_index(drop=True)
-    return per_image(
-        numbered, "Reading patches", key, lambda rows: compute(read(rows.index.values))
-    )
+def encoded(xrays: pd.DataFrame, backbone: Backbone) -> PerImage:
+    """The X-rays' records. They stay on disk, being 0.2 MB each."""
+    return _encode.on_disk(xrays, backbone)
 
 
+@per_image("DINOv2")
 def summaries(xrays: pd.DataFrame, backbone: Backbone) -> np.ndarray:
     """The records without their maps, which fit in memory."""
-    key = "summary", VERSION, backbone
-    return from_records(
-        xrays, backbone, key, lambda full: repack_fields(full[["pooled", "layout"]])
-    )
+    return repack_fields(encoded(xrays, backbone)[:][["pooled", "layout"]])

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from helpers.cache import fingerprint, remember
+from helpers.cache import cached
 from helpers.data.manifest import identify
 from helpers.errors import InputError
 from helpers.files.names import printable
@@ -62,10 +61,14 @@ def summary(results: pd.DataFrame) -> str:
     return f"{len(results):,} file{'s' * (len(results) > 1)}: {', '.join(counts)}"
 
 
+@cached
+def _predict_unchanged(model: Model, files: pd.DataFrame) -> pd.DataFrame:
+    return predict_files(model, files["path"].tolist())
+
+
 def kept_predictions(model: Model, paths: list[str]) -> pd.DataFrame:
     """`predict_files` for a notebook, which should rerun at once while nothing has changed."""
-    key = fingerprint(version("cxr-repro"), model.key, inspect_files(paths))
-    return remember(f"screening/{key}", lambda: predict_files(model, paths))
+    return _predict_unchanged(model, inspect_files(paths))
 
 
 def as_manifest(results: pd.DataFrame, model: Model) -> pd.DataFrame:

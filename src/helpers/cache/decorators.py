@@ -1,0 +1,136 @@
+"""`@cached` and `@per_image`."""
+
+import functools
+import inspect
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+import pandas as pd
+import psutil
+
+from helpers.cache import entries
+from helpers.cache.keys import fingerprint
+from helpers.errors import InputError, Unreadable
+from helpers.progress import progress
+
+CHUNK = 64  # images in memory at once, and the most that a killed run loses
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def _key(function: Callable[..., Any], *args: Any, **kwargs: Any) -> str:
+    call = inspect.signature(function).bind(*args, **kwargs)
+    call.apply_defaults()
+    return fingerprint(function, function.__code__, call.arguments)
+
+
+def cached(function: Callable[P, R]) -> Callable[P, R]:
+    """Keep the function's results. Editing it, or anything that it uses, makes new ones."""
+
+    @functools.wraps(function)
+    def look_up(*args: P.args, **kwargs: P.kwargs) -> R:
+        entry = entries.locate(function.__name__, _key(function, *args, **kwargs))
+        try:
+            return entries.read(entry)
+        except KeyError:
+            pass
+        entries.write(entry, result := function(*args, **kwargs))
+        return result
+
+    return look_up
+
+
+class PerImage:
+    """A result for each row of a manifest. They stay on disk until row numbers ask for them."""
+
+    def __init__(
+        self, xrays: pd.DataFrame, task: str, folder: Path, compute: Callable[[pd.DataFrame], Any]
+    ) -> None:
+        self.xrays, self.task, self.folder, self.compute = xrays, task, folder, compute
+        self.ids: list[str] = xrays["id"].tolist()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """All that a fingerprint needs: the folder's name holds the function and its settings."""
+        return tuple, ([self.folder.name, "".join(self.ids)],)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: Any) -> np.ndarray:
+        """The results of some rows, stacked."""
+        rows = np.arange(len(self))[rows]
+        first = np.asarray(self.row(rows[0]))
+        self._require_memory(len(rows), first)
+        kind = object if first.dtype.kind == "U" else first.dtype
+        stacked = np.empty((len(rows), *first.shape), kind)
+        for position, row in enumerate(rows):
+            stacked[position] = self.row(row)
+        return stacked
+
+    def row(self, number: int) -> Any:
+        """One row's result, of any type. A damaged one is computed again."""
+        try:
+            return entries.read(self.folder / self.ids[number])
+        except KeyError:
+            return self._store(self.xrays.iloc[[number]], 1)[0]
+
+    def _require_memory(self, count: int, result: Any) -> None:
+        if (needed := count * getattr(result, "nbytes", 0)) > psutil.virtual_memory().total / 2:
+            raise InputError(
+                f"{self.task} needs {needed / 1e9:.1f} GB, over half of this machine's memory. "
+                "Use a smaller image size, fewer images or average pooling."
+            )
+
+    def _store(self, rows: pd.DataFrame, held: int) -> Any:
+        results = self.compute(rows)
+        self._require_memory(held, results[0])
+        for image, result in zip(rows["id"], results, strict=True):
+            entries.write(self.folder / image, result)
+        return results
+
+    def fill(self, held: int) -> "PerImage":
+        """Compute what is missing, unless `held` results would not fit in memory together.
+        One error names all the files that cannot be read.
+        """
+        present = set(os.listdir(self.folder)) if self.folder.exists() else set()
+        new = self.xrays[[image not in present for image in self.ids]].drop_duplicates("id")
+        problems: dict[str, str] = {}
+        with progress(total=len(new), desc=self.task, unit=" images") as bar:
+            for start in range(0, len(new), CHUNK):
+                rows = new.iloc[start : start + CHUNK]
+                try:
+                    self._store(rows, held)
+                except Unreadable as error:
+                    problems |= error.problems
+                    if len(readable := rows[~rows["path"].isin(problems)]):
+                        self._store(readable, held)
+                bar.update(len(rows))
+        if problems:
+            raise Unreadable(problems)
+        return self
+
+
+def per_image(task: str) -> Callable[[Callable[..., Any]], Any]:
+    """`cached` for `f(xrays, ...)`, which gives a result for each row. It is called on chunks of
+    the X-rays that it has not met, known by their `id`. `task` labels the progress bar.
+
+    The decorated function returns the results as one array, and its `on_disk` as a `PerImage`.
+    """
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        def results(xrays: pd.DataFrame, *args: Any, **kwargs: Any) -> PerImage:
+            folder = entries.locate(function.__name__, _key(function, None, *args, **kwargs))
+            return PerImage(xrays, task, folder, lambda rows: function(rows, *args, **kwargs))
+
+        @functools.wraps(function)
+        def stacked(xrays: pd.DataFrame, *args: Any, **kwargs: Any) -> np.ndarray:
+            return results(xrays, *args, **kwargs).fill(len(xrays))[:]
+
+        vars(stacked)["on_disk"] = lambda *args, **kwargs: results(*args, **kwargs).fill(1)
+        return stacked
+
+    return decorate
