@@ -37,6 +37,6 @@ def running():
 
 @pytest.fixture(scope="session")
 def demo():
-    from helpers.profiles import load_profile
+    from helpers.settings import load_profile
 
     return load_profile("demo")

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from helpers.data.splits import clusters
+
 CLASSES = ["covid", "pneumonia", "normal"]
 
 
@@ -23,7 +25,8 @@ def manifest(counts, **columns):
     labels = np.repeat(CLASSES, counts)
     ids = [f"{number:020x}" for number in range(len(labels))]
     fixed = {"id": ids, "file": ids, "group": ids, "dataset": "made up", "patient": None}
-    return pd.DataFrame(fixed | {"label": pd.Categorical(labels, CLASSES)} | columns)
+    xrays = pd.DataFrame(fixed | {"label": pd.Categorical(labels, CLASSES)} | columns)
+    return xrays if "cluster" in xrays else xrays.assign(cluster=clusters(xrays))
 
 
 def on_disk(root, images, labels, **columns):

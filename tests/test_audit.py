@@ -22,7 +22,7 @@ from helpers.errors import InputError
 from helpers.files.sources import describe_folder
 from helpers.images.pixels import load_masks, load_pixels, read_each, resize
 from helpers.models.finetuning import make_learner
-from helpers.profiles import load_profile
+from helpers.settings import load_profile
 
 
 @given(st.lists(st.integers(0, 9), min_size=1, max_size=25))

@@ -12,7 +12,7 @@ from helpers.images.edits import warp
 from helpers.models import multilevel
 from helpers.models.finetuning import round_images
 from helpers.phantoms.drawing import draw
-from helpers.profiles import load_profile
+from helpers.settings import load_profile
 from helpers.settings.multilevel import Continuation, Outliers
 
 

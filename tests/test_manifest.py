@@ -11,7 +11,7 @@ from helpers.data.manifest import load_manifest, unreadable
 from helpers.errors import InputError
 from helpers.files.folders import scan
 from helpers.images.pixels import read_mask
-from helpers.profiles import load_profile
+from helpers.settings import load_profile
 from helpers.settings.data import Dataset
 
 FILMS = [f"{name}/{n}.png" for name in ("COVID-19", "Viral Pneumonia", "NORMAL") for n in range(8)]

@@ -17,13 +17,19 @@ from helpers.errors import InputError
 from helpers.files.sources import describe
 from helpers.images import pixels
 from helpers.models import ensemble, multilevel
-from helpers.profiles import load_profile, own_settings
+from helpers.own_data import complete
+from helpers.profiles import load_profile
 from helpers.report import Report
 from helpers.scores.counts import count_levels
 from helpers.scores.sheets import list_unreadable
 from helpers.settings.data import Split
+from helpers.settings.profiles import own_profile
 
 CLASSES = ["Clear", "TB", "edema", "No finding"]
+
+
+def own_settings(*arguments):
+    return complete(own_profile(*arguments))
 
 
 def write_sheet(folder, sites):

@@ -1,8 +1,11 @@
+import shutil
+
 import pytest
 from makers import profile
 
 from helpers.errors import InputError
-from helpers.profiles import load_profile
+from helpers.places import PARAMS
+from helpers.settings import Settings, load_profile, profiles
 
 
 def test_a_profile_changes_only_what_it_names(tmp_path):
@@ -40,6 +43,8 @@ def test_the_paper_profile_has_the_papers_networks():
         ("multilevel: {rounds: [{Level 9: 0.5}]}", "adds 'Level 9'"),
         ("multilevel: {outliers: {counts: {covd: 3}}}", "'covd' is not one of the classes"),
         ("weights: nowhere", "No such folder: .*nowhere"),
+        ("stronger: {heads: {batch: 100000000}}", "heads.batch: .* or equal to 512"),
+        ("stronger: {heads: {learning_rate: .inf}}", "learning_rate: .*finite"),
         ("seed: [", "not valid YAML"),
         ("name: cpu", "name: no such setting"),
         ("1: 2", "1: "),
@@ -60,3 +65,39 @@ def test_other_refusals(tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             load_profile(*arguments)
+
+
+def test_a_key_given_twice_is_refused(tmp_path):
+    for text in ("ensemble: {keep: 5}\nensemble: {size: 64}", "ensemble:\n  keep: 5\n  keep: 6"):
+        with pytest.raises(InputError, match=r"line \d gives '(ensemble|keep)' again"):
+            load_profile(profile(tmp_path, "extends: cpu\n" + text))
+
+
+@pytest.mark.parametrize("name", ["cpu.yml", "CPU.txt", "cpu..yaml", "cache.yaml", "...yaml"])
+def test_no_profile_writes_over_other_results(tmp_path, monkeypatch, name):
+    shutil.copytree(PARAMS, params := tmp_path / "params")
+    monkeypatch.setattr(profiles, "PARAMS", params)
+    for folder in (tmp_path, params):
+        (folder / name).write_text("extends: paper")
+        with pytest.raises(InputError, match="Rename .* would replace"):
+            load_profile(folder / name)
+
+
+def whole_numbers(schema, name=""):
+    if isinstance(schema, dict) and schema.get("type") == "integer":
+        yield name, schema
+    elif isinstance(schema, dict | list):
+        for key, part in schema.items() if isinstance(schema, dict) else enumerate(schema):
+            yield from whole_numbers(part, f"{name}.{key}")
+
+
+def test_every_whole_number_has_a_limit():
+    numbers = dict(whole_numbers(Settings.model_json_schema()))
+    unlimited = [name for name, n in numbers.items() if not {"maximum", "exclusiveMaximum"} & {*n}]
+    assert len(numbers) > 30 and not unlimited
+
+
+def test_loading_a_profile_reads_no_xrays(tmp_path):
+    settings = load_profile(profile(tmp_path, "extends: demo\nxrays: gone\noptions: {detect: 1}"))
+    assert settings.xrays == [tmp_path / "gone"] and settings.options.detect == "1"
+    assert not settings.is_complete and not settings.datasets and not settings.phantoms

@@ -10,8 +10,8 @@ from helpers.plots import png
 from helpers.plots.controls import controls
 from helpers.plots.films import gallery
 from helpers.plots.scores import estimates
-from helpers.profiles import load_profile
 from helpers.report import Report
+from helpers.settings import load_profile
 
 
 @pytest.fixture

@@ -22,11 +22,12 @@ from helpers.errors import InputError
 from helpers.files.sheets import read_sheet
 from helpers.files.sources import describe, refuse_to_write_in
 from helpers.files.tree import walk
+from helpers.own_data import complete
 from helpers.places import cache_folder, typed_path, write_whole
 from helpers.plots.style import CONFIG
-from helpers.profiles import BUILT_IN, load_profile
 from helpers.report import PLOTLY
 from helpers.scores.sheets import list_unreadable
+from helpers.settings.profiles import BUILT_IN, load_profile
 
 LEFT_OUT = {"papers", "interactive", "setup"}  # tags of the cells that are not for the report
 PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>X-ray audit</title>
@@ -97,7 +98,7 @@ def audit(paths: list[str], out: str, profile: str) -> None:
         os.environ.update(
             CXR_REPRO_CACHE=str(cache_folder()), CXR_REPRO_HOME=scratch, CXR_REPRO_PNG="0"
         )
-        settings = load_profile(own)
+        settings = complete(load_profile(own))
         find_networks(settings)
         print(f"Read {len(load_xrays(settings)):,} images", flush=True)
         target.mkdir(parents=True, exist_ok=True)

@@ -8,9 +8,9 @@ from helpers.benchmark.timing import apart, matrix_gflops, network_gflop, race
 from helpers.benchmark.works import COUNTS, WORKS, Given
 from helpers.cli.record import machine_line
 from helpers.data.manifest import load_manifest
-from helpers.data.splits import lottery, require_every_class
+from helpers.data.splits import hash_fraction, require_every_class
 from helpers.errors import InputError
-from helpers.profiles import load_profile
+from helpers.settings import load_profile
 from helpers.settings.data import Dataset, Phantoms, Split
 
 FEWEST = 100  # images, for every class to reach every split
@@ -24,7 +24,7 @@ def _given(data: str | None, images: int, scratch: Path) -> Given:
         settings = settings.model_copy(update={"phantoms": Phantoms(scale=max(1, images / 150))})
     name = settings.ensemble.datasets[0]
     xrays = load_manifest(settings, [name])
-    xrays = xrays.loc[lottery(xrays["id"], 0).nsmallest(images).index]
+    xrays = xrays.loc[hash_fraction(xrays["id"], 0).nsmallest(images).index]
     require_every_class(xrays)
     for number, row in enumerate(xrays.itertuples()):
         (folder := scratch / "sample" / row.split / row.label).mkdir(parents=True, exist_ok=True)

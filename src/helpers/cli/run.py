@@ -14,11 +14,11 @@ from helpers.cli.notebooks import execute, find_notebooks, paper_of
 from helpers.cli.record import clock, describe_inputs, machine_line, write_record
 from helpers.data.manifest import unreadable
 from helpers.models import ensemble, multilevel, stronger
+from helpers.own_data import complete
 from helpers.places import home
 from helpers.plots import png
-from helpers.profiles import load_profile
 from helpers.scores.sheets import list_unreadable
-from helpers.settings import PAPERS, Settings
+from helpers.settings import PAPERS, Settings, load_profile
 
 AT_ONCE = 4  # notebooks, at most
 STEPS: dict[str, Any] = dict(zip(PAPERS, (ensemble, multilevel, audit, stronger), strict=True))
@@ -58,7 +58,7 @@ def _list_written(folder: Path, since: float) -> None:
 
 def run(profile: str, data: str | None, only: list[str]) -> None:
     began = time.time()
-    settings, notebooks = load_profile(profile, data), find_notebooks(only)
+    settings, notebooks = complete(load_profile(profile, data)), find_notebooks(only)
     papers = {notebook: paper_of(notebook) for notebook in notebooks}
     inputs, keys = _check_inputs(settings, [*filter(None, dict.fromkeys(papers.values()))])
     lacks_chrome = png.wanted() and not png.get_chrome()

@@ -6,12 +6,13 @@ from helpers.data.manifest import load_manifest, unreadable
 from helpers.errors import InputError
 from helpers.files.sources import refuse_to_write_in
 from helpers.models import stronger
+from helpers.own_data import complete
 from helpers.places import typed_path, write_whole
-from helpers.profiles import own_settings
 from helpers.scores.layout import layout
 from helpers.scores.metrics import score
 from helpers.scores.predictions import NO_LEAKAGE
 from helpers.scores.sheets import as_csv, list_unreadable
+from helpers.settings.profiles import own_profile
 from helpers.stronger.model_folder import require_room, save_model
 
 FEWEST = 20  # X-rays, below which unlike images cannot be told
@@ -28,7 +29,7 @@ def train(paths: list[str], out: str, profile: str, overwrite: bool) -> None:
     sources = [typed_path(path).resolve() for path in paths]
     require_room(target := typed_path(out).resolve(), overwrite)
     refuse_to_write_in(sources, [target])
-    settings = own_settings(sources, profile)
+    settings = complete(own_profile(sources, profile))
     xrays = load_manifest(settings, settings.audit.datasets)
     for source in dict.fromkeys(
         d.sheet or d.folder for d in settings.datasets.values() if not d.parts

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from helpers.data.splits import SPLITS, draw, lottery, require_every_class
+from helpers.data.splits import SPLITS, draw, hash_fraction, require_every_class
 from helpers.errors import InputError
 from helpers.images.edits import distort
 from helpers.settings.multilevel import Multilevel
@@ -46,7 +46,7 @@ def with_distorted(
 
 def _first_share(rows: pd.DataFrame, share: float, seed: int) -> pd.DataFrame:
     """The start of one random queue in which the classes are evenly spread."""
-    tickets = lottery(rows["id"], seed).groupby(rows["label"], observed=True)
+    tickets = hash_fraction(rows["id"], seed).groupby(rows["label"], observed=True)
     place = (tickets.rank(method="first") - 0.5) / tickets.transform("size")
     return rows.loc[place.sort_values(kind="stable").index[: int(share * len(rows) + 0.5)]]
 

@@ -8,6 +8,7 @@
 | label | its class; the categories are the profile's classes, in order |
 | split | train, validation or test |
 | group | shared by near-copies, across all the data sets that were loaded together |
+| cluster | shared by all the X-rays that copies and patients link: the smallest of their IDs |
 | patient, lung_mask, infection_mask | where known |
 """
 
@@ -23,7 +24,7 @@ from filelock import FileLock
 from helpers.cache import cached, content_id, fingerprint, stamp
 from helpers.data.copies import copy_groups
 from helpers.data.patients import with_dicom_patients
-from helpers.data.splits import assign_splits, split_together
+from helpers.data.splits import assign_splits, clusters, split_together
 from helpers.downloads.data_sets import download
 from helpers.errors import InputError
 from helpers.files.folders import MASKS, scan
@@ -163,5 +164,6 @@ def load_manifest(settings: Settings, names: Iterable[str]) -> pd.DataFrame:
     xrays["patient"] = xrays["patient"].astype("string")
     of_copies = xrays.groupby("group")["patient"].transform("first")
     xrays["patient"] = xrays["patient"].fillna(of_copies)
+    xrays["cluster"] = clusters(xrays)
     xrays["split"] = _splits(settings, xrays)
     return pd.concat([_rows_of(settings, name, xrays) for name in names], ignore_index=True)

@@ -14,7 +14,7 @@ from helpers.settings.data import Split
 SPLITS = ("train", "validation", "test")
 
 
-def lottery(names: pd.Series, seed: int) -> pd.Series:
+def hash_fraction(names: pd.Series, seed: int) -> pd.Series:
     """A number in [0, 1) for each name, whatever other names there are."""
     return names.map(lambda name: int(fingerprint(seed, name)[:12], 16) / 16**12)
 
@@ -38,10 +38,15 @@ def _families(xrays: pd.DataFrame) -> pd.Series:
     return connect(xrays["group"], known["group"], patients)
 
 
+def clusters(xrays: pd.DataFrame) -> pd.Series:
+    """The smallest content ID of all the X-rays that copies and patients link."""
+    return xrays["id"].sort_values().groupby(_families(xrays)).transform("first")[xrays.index]
+
+
 def _grouped(xrays: pd.DataFrame, rule: Split, seed: int) -> pd.Series:
     """Copies and patients stay together, and an added file moves no unrelated one."""
-    ticket = lottery(_families(xrays), seed)
-    limits = [ticket < rule.test, ticket < rule.test + (1 - rule.test) * rule.validation]
+    fraction = hash_fraction(_families(xrays), seed)
+    limits = [fraction < rule.test, fraction < rule.test + (1 - rule.test) * rule.validation]
     return pd.Series(np.select(limits, ["test", "validation"], "train"), xrays.index)
 
 
@@ -84,7 +89,9 @@ def assign_folds(xrays: pd.DataFrame, count: int, seed: int) -> np.ndarray:
     """A fold for each X-ray. Copies and patients stay together, and each class is dealt evenly."""
     families = _families(xrays)
     labels = xrays["label"].groupby(families).first()
-    order = labels.iloc[np.lexsort([lottery(labels.index.to_series(), seed), labels.cat.codes])]
+    order = labels.iloc[
+        np.lexsort([hash_fraction(labels.index.to_series(), seed), labels.cat.codes])
+    ]
     folds = order.index.get_indexer(families) % count
     spread = pd.Series(folds, xrays.index).groupby(xrays["label"], observed=False).nunique()
     if spread.min() < 2:
@@ -109,19 +116,18 @@ def require_every_class(xrays: pd.DataFrame, splits: Sequence[str] = SPLITS) -> 
 
 
 def leaks(tested: pd.DataFrame, trained: pd.DataFrame) -> pd.Series:
-    """Which tested X-rays have a copy, or another film of their patient, among the trained."""
-
-    def shared(column: str) -> pd.Series:  # as objects, which pandas compares far faster than text
-        return tested[column].astype(object).isin(trained[column].dropna().astype(object))
-
-    return shared("group") | shared("patient")
+    """Which tested X-rays are linked to a trained one, by any chain of copies and patients."""
+    # As objects, which pandas compares far faster than text.
+    return tested["cluster"].astype(object).isin(trained["cluster"].astype(object))
 
 
 def draw(
     xrays: pd.DataFrame, counts: int | pd.Series | Mapping[str, float], seed: int
 ) -> pd.DataFrame:
     """So many X-rays of each class, at random. A larger draw holds every smaller one."""
-    rank = lottery(xrays["id"], seed).groupby(xrays["label"], observed=True).rank(method="first")
+    rank = (
+        hash_fraction(xrays["id"], seed).groupby(xrays["label"], observed=True).rank(method="first")
+    )
     quota = counts if isinstance(counts, int) else xrays["label"].map(counts).astype(float)
     return xrays[rank <= quota]
 
@@ -130,3 +136,6 @@ def matched_sample(xrays: pd.DataFrame, like: pd.DataFrame, seed: int) -> pd.Dat
     """A sample with the class counts of `like` or, failing that, the largest in its proportions."""
     wanted, available = like["label"].value_counts(), xrays["label"].value_counts()
     return draw(xrays, (wanted * min(1, (available / wanted).min()) + 1e-9).to_dict(), seed)
+
+
+lottery = hash_fraction  # as notebook 12 calls it

@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.express as px
 from plotly.subplots import make_subplots
 
-from helpers.data.splits import lottery
+from helpers.data.splits import hash_fraction
 from helpers.images.pixels import load_pixels
 from helpers.plots.style import WIDTH
 
@@ -48,7 +48,7 @@ def gallery(rows: dict[str, Any], columns: list[str] | None = None) -> Any:
 def examples(xrays: pd.DataFrame, by: str, count: int = 6, size: int = 128) -> Any:
     """A gallery of arbitrary but repeatable examples for each value of a column."""
     rows = {
-        str(name): load_pixels(group.iloc[np.argsort(lottery(group["id"], 0))[:count]], size)
+        str(name): load_pixels(group.iloc[np.argsort(hash_fraction(group["id"], 0))[:count]], size)
         for name, group in xrays.groupby(by, observed=True)
     }
     return gallery(rows) if rows else gallery({"none": []})

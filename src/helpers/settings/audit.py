@@ -2,20 +2,17 @@
 
 from typing import Annotated
 
-from pydantic import (
-    Field,
-    PositiveInt,
-)
+from pydantic import Field
 
 from helpers.settings.multilevel import Recipe
-from helpers.settings.section import Section
+from helpers.settings.section import Count, Many, Section
 
 
 class Audit(Section):
     datasets: Annotated[list[str], Field(min_length=1)]
     examined: list[str]
-    planted: PositiveInt
+    planted: Count
     network: Recipe
     border: Annotated[float, Field(gt=0, lt=0.5)]
-    per_class: PositiveInt
+    per_class: Many
     curve: Annotated[list[Annotated[float, Field(gt=0, le=1)]], Field(min_length=1)]

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from helpers.settings.catalogue import Architecture, require_size
-from helpers.settings.section import Fraction, GreyLevel, Section, Share, Size
+from helpers.settings.section import Batch, Count, Few, Fraction, GreyLevel, Section, Share, Size
 
 Pooling = Literal["average", "flatten", "stages"]
 
@@ -19,32 +19,32 @@ class Cleaning(Section):
 
 
 class Schedule(Section):
-    epochs: PositiveInt
+    epochs: Count
     learning_rate: PositiveFloat = 1e-3
-    batch: PositiveInt = 32
-    reduce_after: PositiveInt | None = None
+    batch: Batch = 32
+    reduce_after: Count | None = None
     reduce_by: Share = 0.1
     min_learning_rate: PositiveFloat = 1e-6
-    stop_after: PositiveInt | None = None
+    stop_after: Count | None = None
 
 
 class Dense(Section):
     """Hidden layers under a softmax. Dropout, if any, follows the first."""
 
-    units: Annotated[list[PositiveInt], Field(min_length=1)]
+    units: Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1, max_length=16)]
     dropout: Share = 0
     activation: Literal["relu", "tanh"] = "relu"
 
 
 class Glcm(Section):
     size: Size
-    distances: Annotated[list[PositiveInt], Field(min_length=1)]
-    directions: PositiveInt
-    keep: PositiveInt
+    distances: Annotated[list[Few], Field(min_length=1, max_length=16)]
+    directions: Annotated[int, Field(ge=1, le=32)]
+    keep: Count
 
 
 class Forest(Section):
-    trees: PositiveInt
+    trees: Count
 
 
 class Lda(Section):
@@ -82,7 +82,7 @@ class Ensemble(Section):
     head: Dense
     plain: Schedule
     scheduled: Schedule
-    keep: PositiveInt
+    keep: Count
     glcm: Glcm
     classifiers: Classifiers
     detectors: tuple[Literal["RF", "LDA", "LR", "ANN"], Literal["RF", "LDA", "LR", "ANN"]]

@@ -5,19 +5,17 @@ from typing import Annotated, Literal, Self
 
 from pydantic import (
     Field,
-    NonNegativeInt,
     PositiveFloat,
-    PositiveInt,
     model_validator,
 )
 
 from helpers.settings.catalogue import CATALOGUE, Architecture, require_size
-from helpers.settings.section import Section, Share
+from helpers.settings.section import Batch, Count, Few, Many, Section, Share
 
 
 class Outliers(Section):
     datasets: list[str]
-    counts: dict[str, NonNegativeInt]
+    counts: dict[str, Annotated[int, Field(ge=0, le=1_000_000)]]
     split: Literal["test"] | None = Field(None, exclude=True)  # the only one to take them from
     listed_in: Path | None = Field(None, exclude=True)
 
@@ -41,11 +39,11 @@ class Recipe(Section):
     architecture: Architecture
     pretrained: bool = True
     size: Annotated[int, Field(ge=64, le=1024)]
-    trained_blocks: Literal["all"] | NonNegativeInt = "all"
+    trained_blocks: Literal["all"] | Annotated[int, Field(ge=0, le=100)] = "all"
     dense_top: bool = False
-    epochs: PositiveInt
+    epochs: Count
     learning_rate: PositiveFloat
-    batch: PositiveInt = 32
+    batch: Batch = 32
 
     @model_validator(mode="after")
     def _is_trainable(self) -> Self:
@@ -62,16 +60,16 @@ class Recipe(Section):
 class Continuation(Section):
     """What every round does, starting from the base checkpoint."""
 
-    images: PositiveInt
-    repeats: PositiveInt
+    images: Many
+    repeats: Few
     learning_rate_factor: PositiveFloat
 
 
 class Heatmaps(Section):
     patch: Annotated[float, Field(gt=0, le=1)]
     stride: Annotated[float, Field(ge=0.02, le=1)]
-    occluded_per_class: PositiveInt
-    averaged_per_class: PositiveInt
+    occluded_per_class: Count
+    averaged_per_class: Count
 
 
 class Multilevel(Section):

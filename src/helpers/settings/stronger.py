@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat
 
-from helpers.settings.section import Section, Share
+from helpers.settings.section import Batch, Count, Many, Section, Share
 
 PATCH, WIDTH = 14, 384  # a patch's pixels a side, and its features
 
@@ -23,16 +23,16 @@ class Encoder(Section):
 
 class Heads(Section):
     members: Annotated[int, Field(ge=2, le=20)]
-    width: PositiveInt
+    width: Annotated[int, Field(ge=1, le=WIDTH)]
     dropout: Share
-    epochs: PositiveInt
-    fewest_steps: PositiveInt
+    epochs: Count
+    fewest_steps: Annotated[int, Field(ge=1, le=100_000)]
     learning_rate: PositiveFloat
-    batch: PositiveInt
+    batch: Batch
 
 
 class Stronger(Section):
     encoder: Encoder
     heads: Heads
-    view_per_class: PositiveInt
-    occluded_per_class: PositiveInt
+    view_per_class: Many
+    occluded_per_class: Count

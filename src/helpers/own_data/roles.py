@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from helpers.data.cleaning import clean
 from helpers.data.manifest import load_manifest
 from helpers.data.splits import missing_classes
 from helpers.settings import Settings
@@ -18,10 +17,9 @@ MOST_OUTLIERS = 100  # of a class
 def first_roles(names: list[str]) -> dict[str, Any]:
     """Settings that are valid before any image is read, and keep none of the papers' names."""
     return {
-        "ensemble": {"datasets": names[:1], "stands_in_for": None, "cleaning": {"datasets": []}},
+        "ensemble": {"datasets": names[:1], "cleaning": {"datasets": []}},
         "multilevel": {
             "base": names[0],
-            "stands_in_for": None,
             "outliers": {"datasets": [], "counts": {}, "split": "test"},
             "levels": [{"name": "Level 1", "source": names[0]}],
             "rounds": [{}],
@@ -87,14 +85,10 @@ def assign_roles(settings: Settings, given: dict[str, Any]) -> dict[str, Any]:
         ]
 
     larger = chosen("ensemble", "datasets", fit)[0]
-    rules = settings.ensemble.cleaning.model_copy(update={"datasets": [larger]})
-    survives = len(rows[larger]) and not missing_classes(
-        clean(rows[larger].assign(folder=larger), rules)
-    )
     base = chosen("multilevel", "base", fit[0])
     return {
         "datasets": pooled,
-        "ensemble": {"datasets": fit[:2], "cleaning": {"datasets": [larger] if survives else []}},
+        "ensemble": {"datasets": fit[:2], "cleaning": {"datasets": [larger]}},
         "multilevel": _multilevel(settings, tests, base, others(base), given.get("multilevel", {})),
         "audit": {"examined": settings.audit.datasets},
     }
