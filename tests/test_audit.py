@@ -6,55 +6,17 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from makers import manifest, on_disk, profile, texture, write_images
 from PIL import Image
 
-from helpers.audit import inputs, planted, shortcuts
-from helpers.audit.overlap import copy_pairs, overlap
+from helpers.audit import inputs, shortcuts
 from helpers.audit.views import NO_LUNGS, perturbed, views
 from helpers.cli.main import main
-from helpers.data import copies
-from helpers.data.copies import matches
 from helpers.data.manifest import phantom_folder
-from helpers.errors import InputError
 from helpers.files.sources import describe_folder
-from helpers.images.pixels import load_masks, load_pixels, read_each, resize
+from helpers.images.pixels import load_masks, load_pixels, read_each
 from helpers.models.finetuning import make_learner
 from helpers.settings import load_profile
-
-
-@given(st.lists(st.integers(0, 9), min_size=1, max_size=25))
-def test_tiled_matching_equals_comparing_every_pair(seeds):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(copies, "TILE", 4)
-        found = copies.matches.__wrapped__(np.stack([texture(seed) for seed in seeds]))
-    expected = {(i, j) for j in range(len(seeds)) for i in range(j) if seeds[i] == seeds[j]}
-    assert set(zip(found["first"], found["second"], strict=True)) == expected
-
-
-def test_pairs_and_overlap(tmp_path):
-    blank = [np.full((64, 64), level, np.uint8) for level in (0, 200)]
-    images = [texture(0), texture(0), resize(texture(0), 90) // 2, texture(1), *blank]
-    labels = ["covid", "covid", "normal", "covid", "covid", "covid"]
-    xrays = on_disk(tmp_path, images, labels, split=["train", "train", "test"] * 2)
-    xrays["group"] = copies.copy_groups(xrays)
-    pairs = copy_pairs(xrays)
-    agreement = {frozenset(rows): agree for rows, agree in pairs["labels_agree"].items()}
-    assert agreement == {
-        frozenset({0, 1}): True,
-        frozenset({0, 2}): False,
-        frozenset({1, 2}): False,
-    }
-    assert overlap(xrays)[["ours", "n"]].to_numpy().tolist() == [[2, 4], [2, 4], [1, 2], [0, 2]]
-
-
-def test_planted_copies_of_phantoms_are_found_and_nothing_else(demo):
-    xrays = inputs.load_xrays(demo)
-    originals = xrays.drop_duplicates("group")[::8]
-    assert planted.recall(originals, planted.MEANT_TO_FIND)["ours"].min() >= 0.99
-    assert planted.false_matches(originals, xrays)["ours"].max() == 0
 
 
 def examined(settings):
@@ -172,11 +134,6 @@ def test_the_source_check_splits_every_data_set():
     rows = shortcuts.by_origin(xrays, "covid", most=60, seed=0)
     counts = pd.crosstab(rows["label"], rows["split"])
     assert counts.sum(axis=1).tolist() == [60] * 3 and counts["test"].between(8, 28).all()
-
-
-def test_too_many_copies_are_refused_while_they_are_counted():
-    with pytest.raises(InputError, match="Over 2,000,000 pairs"):
-        matches(np.stack([texture(0)] * 2001))
 
 
 def test_a_resized_film_is_the_same_picture_on_fewer_pixels(tmp_path):

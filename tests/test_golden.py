@@ -9,6 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from makers import CLASSES, on_disk, texture
 
@@ -50,6 +51,10 @@ def given(tmp_path_factory, demo):
     )
 
 
+def turned(g):
+    return perturbed(g.xrays, "rotation", 10)
+
+
 def head(g):
     return perceptron.train_head(g.features, g.xrays, g.method.head, g.method.plain, 0)
 
@@ -58,7 +63,7 @@ STEPS = {
     "pixels": lambda g: [pixels.load_pixels(g.xrays, 24), g.thumbnails],
     "phantoms": lambda g: [draw(name, 0).image for name in CLASSES],
     "edits": lambda g: [pixels.load_pixels(perturbed(g.xrays, "rotation", 20), 24)],
-    "matches": lambda g: [copies.matches(g.thumbnails, 0.0)["similarity"]],
+    "matches": lambda g: [copies.matches(pd.concat([g.xrays, turned(g)]))["similarity"]],
     "typicality": lambda g: [outliers.typicality(g.thumbnails)],
     "glcm": lambda g: [g.features],
     "embed": lambda g: [embedding.embed(g.xrays, find_network("mobilenetv2"), 64, "stages")],

@@ -2,31 +2,30 @@
 
 import pandas as pd
 
-from helpers.data.copies import MAX_PAIRS, matches
+from helpers.data.copies import matches
 from helpers.data.splits import SPLITS
 from helpers.errors import InputError
-from helpers.images.pixels import survey
 
+MAX_PAIRS = 2_000_000  # as many as 2,000 copies of one X-ray make
 DESCRIBED = ["dataset", "split", "label", "file"]
 
 
 def copy_pairs(xrays: pd.DataFrame) -> pd.DataFrame:
-    """A row for each pair of files that match, indexed by their two rows of the manifest.
-    Pairs whose labels disagree come first, and then the least similar.
+    """A row for each pair of files in one group of copies, indexed by their two rows of the
+    manifest. Pairs whose labels disagree come first, and then the least similar. Two files that
+    are linked only through other copies have no `similarity`.
     """
-    distinct = xrays.drop_duplicates("id").sort_values("id")
-    near = matches(survey(distinct)["thumbnail"])
-    near[["first", "second"]] = distinct["id"].to_numpy()[near[["first", "second"]]]
-    same = pd.DataFrame({"first": distinct["id"], "second": distinct["id"], "similarity": 1.0})
-    links, copies = pd.concat([near, same]), xrays["id"].value_counts()
-    if (links["first"].map(copies) * links["second"].map(copies)).sum() > MAX_PAIRS:
-        worst = xrays.loc[xrays["group"] == xrays["group"].mode()[0], "path"]
+    sizes = xrays["group"].value_counts()
+    if (sizes * (sizes - 1) // 2).sum() > MAX_PAIRS:
+        worst = xrays.loc[xrays["group"] == sizes.idxmax(), "path"]
         raise InputError(f"Too many pairs to list: {worst.iloc[0]} has {len(worst) - 1:,} copies")
-    a, b = (xrays[["id", *DESCRIBED]].reset_index(names="row").add_suffix(s) for s in ("_a", "_b"))
-    pairs = links.merge(a, left_on="first", right_on="id_a").merge(
-        b, left_on="second", right_on="id_b"
-    )
-    pairs = pairs[(pairs["id_a"] != pairs["id_b"]) | (pairs["row_a"] < pairs["row_b"])]
+    files = xrays[["id", "group", *DESCRIBED]].reset_index(names="row")
+    pairs = files.merge(files, on="group", suffixes=("_a", "_b"))
+    identical = pairs["id_a"] == pairs["id_b"]
+    pairs = pairs[(pairs["id_a"] < pairs["id_b"]) | identical & (pairs["row_a"] < pairs["row_b"])]
+    links = matches(xrays).rename(columns={"first": "id_a", "second": "id_b"})
+    pairs = pairs.merge(links, "left", ["id_a", "id_b"])
+    pairs.loc[pairs["id_a"] == pairs["id_b"], "similarity"] = 1.0
     pairs = pairs.assign(labels_agree=pairs["label_a"] == pairs["label_b"])
     columns = [f"{name}_{side}" for side in "ab" for name in DESCRIBED]
     ordered = pairs.sort_values(["labels_agree", "similarity", "row_a", "row_b"])

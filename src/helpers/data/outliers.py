@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from helpers.cache import cached
-from helpers.data.copies import halve, unit_rows
 from helpers.errors import InputError
 from helpers.images.pixels import survey
+from helpers.images.thumbnails import halve, unit_rows
 from helpers.settings.multilevel import Outliers
 
 NEIGHBOURS = slice(

@@ -7,8 +7,8 @@ import pandas as pd
 
 from helpers.cache import fingerprint
 from helpers.cache.keyed import remember
-from helpers.data.copies import unit_rows
 from helpers.images.pixels import load_pixels
+from helpers.images.thumbnails import unit_rows
 from helpers.models.finetuning import Checkpoint
 
 VERSION = 1

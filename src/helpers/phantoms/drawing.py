@@ -62,7 +62,7 @@ def draw(
         raise ValueError(f"Choose a label in {LABELS} and a hospital below {len(HOSPITALS)}.")
     site, body = HOSPITALS[hospital], np.random.default_rng(seed)
     film, disease = np.random.default_rng([seed, day, 1]).spawn(2)
-    chest = _pose(body, film, site.field, size)
+    chest = _pose(body, film, site.field, size, day)
     density, air = _anatomy(chest, body)
     density, lungs = ndimage.gaussian_filter(density, site.blur * size / 128), air > 0.25
     opacity = np.zeros_like(density)
@@ -94,11 +94,13 @@ def _clouds(rng: Generator, size: int, cells: int) -> ndarray:
     return np.asarray(coarse.resize((size, size), Image.Resampling.BICUBIC))
 
 
-def _pose(body: Generator, film: Generator, field: float, size: int) -> Chest:
+def _pose(body: Generator, film: Generator, field: float, size: int, day: int) -> Chest:
     v, u = (np.indices((size, size), np.float32) + 0.5) * (2 / size) - 1
     tilt, zoom = film.uniform(-0.1, 0.1), field * film.uniform(0.94, 1.07)
     x = zoom * (u + tilt * v) + film.uniform(-0.07, 0.07)
     y = zoom * (v - tilt * u) + film.uniform(-0.07, 0.07)
+    if day:  # another breath bends the chest, so the X-ray is more than a moved copy
+        x, y = x + 0.02 * np.sin(6 * y + day), y + 0.03 * np.cos(6 * x + day)
     x += body.uniform(-0.025, 0.025) * np.sin(3 * y + body.uniform(0, 6))  # scoliosis
     width, apex, dome = body.uniform((0.64, -0.78, 0.25), (0.8, -0.66, 0.52)).tolist()
     height = np.clip(1 - (y - apex) / body.uniform(1.0, 1.25), 0, 1)

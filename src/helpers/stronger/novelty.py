@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from helpers.cache import cached
-from helpers.data.copies import unit_rows
+from helpers.images.thumbnails import unit_rows
 from helpers.settings.stronger import WIDTH
 
 FALSE_ALARMS = 0.02  # the share of held-out training films past each of the two limits
