@@ -3,8 +3,12 @@
 import numpy as np
 import pandas as pd
 from PIL import Image
+from pydicom import Dataset, uid
 
+from helpers.data.manifest import identify, load_manifest
 from helpers.data.splits import clusters
+from helpers.own_data import complete
+from helpers.settings.profiles import own_profile
 
 CLASSES = ["covid", "pneumonia", "normal"]
 
@@ -20,6 +24,24 @@ def write_images(root, names, first_seed=0):
         Image.fromarray(texture(seed)).save(root / name, "PNG")
 
 
+def write_dicom(path, seed, **fields):
+    dataset = Dataset()
+    dataset.SOPClassUID, dataset.SOPInstanceUID = uid.ComputedRadiographyImageStorage, "1.2.3"
+    dataset.set_pixel_data(texture(seed), "MONOCHROME2", 8)
+    dataset.update(fields)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    dataset.save_as(path, enforce_file_format=True)
+
+
+def own_settings(*sources, **options):
+    return complete(own_profile(list(sources), "demo", options), to_train=False)
+
+
+def own_xrays(*sources, **options):
+    settings = own_settings(*sources, **options)
+    return load_manifest(settings, settings.audit.datasets)
+
+
 def manifest(counts, **columns):
     """Rows without files, with so many of each class."""
     labels = np.repeat(CLASSES, counts)
@@ -30,8 +52,6 @@ def manifest(counts, **columns):
 
 
 def on_disk(root, images, labels, **columns):
-    from helpers.data.manifest import identify
-
     paths = [str(root / f"{number}.png") for number in range(len(images))]
     for image, path in zip(images, paths, strict=True):
         Image.fromarray(image).save(path)

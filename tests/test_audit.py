@@ -6,14 +6,13 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from makers import manifest, on_disk, profile, texture, write_images
+from makers import manifest, on_disk, own_settings, profile, texture, write_images
 from PIL import Image
 
 from helpers.audit import inputs, shortcuts
 from helpers.audit.views import NO_LUNGS, perturbed, views
 from helpers.cli.main import main
 from helpers.data.manifest import phantom_folder
-from helpers.files.sources import describe_folder
 from helpers.images.pixels import load_masks, load_pixels, read_each
 from helpers.models.finetuning import make_learner
 from helpers.settings import load_profile
@@ -65,8 +64,9 @@ def test_a_planted_shortcut_trips_the_checks_and_clean_phantoms_do_not(is_plante
 )
 def test_a_folders_classes_are_found(tmp_path, files, classes, is_split):
     write_images(tmp_path, files)
-    names, split = describe_folder(tmp_path)
-    assert (sorted(map(str.lower, names)), split) == (classes, is_split)
+    settings = own_settings(tmp_path)
+    method = settings.datasets[tmp_path.name].split.method
+    assert (sorted(settings.classes), method == "folders") == (classes, is_split)
 
 
 def test_the_audit_command(demo, tmp_path):
@@ -114,13 +114,11 @@ def test_the_audit_refuses_to_write_among_the_images(tmp_path):
     for out in (tmp_path, tmp_path / "report"):
         with pytest.raises(SystemExit, match="holds X-rays: keep them apart"):
             main(["audit", str(tmp_path), "--out", str(out)])
-    with pytest.raises(SystemExit, match="a folder per class"):
-        main(["audit", str(tmp_path / "a"), "--out", str(tmp_path / "report")])
 
 
 def test_the_audit_asks_where_a_layout_is_ambiguous(tmp_path):
     write_images(tmp_path, [f"x/{a}/{b}/1.png" for a in ("train", "test") for b in ("tb", "well")])
-    write_images(tmp_path, [f"y/{a}/{b}/1.png" for a in ("north", "south") for b in ("tb", "well")])
+    write_images(tmp_path, [f"y/{a}/{b}/1.png" for a in ("north", "south") for b in ("tb", "fine")])
     for folders, message in [
         (["x/train", "x/test"], "splits of one data set"),
         (["y"], "are the classes"),

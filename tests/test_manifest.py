@@ -9,10 +9,10 @@ from PIL import Image
 from helpers.data.cleaning import inspect_exposure
 from helpers.data.manifest import load_manifest, unreadable
 from helpers.errors import InputError
-from helpers.files.folders import scan
 from helpers.images.pixels import read_mask
 from helpers.settings import load_profile
 from helpers.settings.data import Dataset
+from helpers.sources.published import scan
 
 FILMS = [f"{name}/{n}.png" for name in ("COVID-19", "Viral Pneumonia", "NORMAL") for n in range(8)]
 
@@ -105,22 +105,6 @@ def test_other_places_for_masks(tmp_path, film, mask):
 def test_a_mask_may_mark_each_lung_with_its_own_number(tmp_path, marks):
     Image.fromarray(np.array([[marks[0], 0, marks[1]]], np.uint8)).save(tmp_path / "mask.png")
     assert read_mask(tmp_path / "mask.png", (1, 3)).tolist() == [[True, False, True]]
-
-
-def test_patients_from_folders_but_not_from_a_scanners_numbering(tmp_path):
-    export = [f"TB-/IM-0001-{n:04}.png" for n in range(12)]
-    write_images(tmp_path, ["TB+/p1/a.png", "TB+/p1/study2/b.png", "TB+/PA/c.png", *export])
-    found = scan(tmp_path, Dataset(title="own"), {"tb+": [], "tb-": []})
-    assert found["label"].value_counts().to_dict() == {"tb-": 12, "tb+": 3}
-    assert found["patient"].value_counts().to_dict() == {"own/p1": 2}
-
-
-def test_a_patients_folder_beats_a_viewers_numbering_but_not_a_patients_name(tmp_path):
-    export = [f"tb/p{n}/IM-000{n % 2}-000{k}.png" for n in range(3) for k in range(2)]
-    write_images(tmp_path, [*export, "tb/part1/person7_virus_1.png", "tb/IM-0115-0001.png"])
-    found = scan(tmp_path, Dataset(title="own", folder=tmp_path), {"tb": []})
-    expected = {"p0": 2, "p1": 2, "p2": 2, "person7_virus": 1, "im-0115": 1}
-    assert found["patient"].value_counts().to_dict() == expected
 
 
 def test_a_forbidden_folder_is_listed_as_unreadable(tmp_path, monkeypatch, empty_cache):

@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 from makers import write_images
 
 from helpers.errors import InputError
-from helpers.files import sheet_cells
-from helpers.files.names import class_key
-from helpers.files.sheets import read_sheet
 from helpers.scores.sheets import as_csv
+from helpers.settings.options import Options
+from helpers.sources import cells
+from helpers.sources.names import class_key
+from helpers.sources.reading import read_source
 
-FILMS = ["scans/tb/1.png", "scans/normal/1.png", "scans/tb/Été 2.PNG", "scans/normal/3.png"]
+XRAYS = ["scans/tb/1.png", "scans/normal/1.png", "scans/tb/Été 2.PNG", "scans/normal/3.png"]
 ROWS = [
     ["scans/tb/1.png", "Lésion; old", "007"],
     ["scans/normal/1.png", "None", "7"],
@@ -24,8 +25,21 @@ ROWS = [
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    write_images(root := tmp_path_factory.mktemp("sheets"), [*FILMS, "scans/normal/masks/3.png"])
+    write_images(root := tmp_path_factory.mktemp("sheets"), [*XRAYS, "scans/normal/masks/3.png"])
     return root
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_sheet(folder):
+    for sheet in folder.glob("*.*"):
+        sheet.unlink()
+
+
+def read_sheet(path):
+    xrays = read_source(path, Options()).xrays
+    return xrays.assign(
+        patient=[names[0][1] if names else None for names in xrays["patient_names"]]
+    )
 
 
 def read(folder, text):
@@ -38,7 +52,7 @@ def read(folder, text):
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
     st.sampled_from(["\n", "\r\n", "\r"]),
     st.sampled_from([["file", "label", "patient"], ["Image Name", "DIAGNOSIS", "Patient_ID"]]),
-    st.lists(st.sampled_from([[], ["", "", ""], ["Films, 2024; final"]]), max_size=3),
+    st.lists(st.sampled_from([[], ["", "", ""], ["Scans, 2024; final"]]), max_size=3),
     st.sampled_from(["", " ", "\xa0"]),
     st.permutations(range(3)),
 )
@@ -48,22 +62,19 @@ def test_how_it_was_saved_is_no_matter(folder, separator, encoding, end, header,
     writer.writerows([*top, *rows[:2], [], *rows[2:], ["", "", ""]])
     (folder / "labels.csv").write_bytes(text.getvalue().encode(encoding))
     table = read_sheet(folder / "labels.csv")
-    assert table[["file", "label", "patient"]].to_numpy().tolist() == ROWS
+    assert table[["file", "label", "patient"]].to_numpy().tolist() == sorted(ROWS)
 
 
 def test_a_workbook(folder):
-    cells = [["File", "Class", "Patient"], [3, 1.0, 7.0], [FILMS[0], -1, "007"], [FILMS[1], 1, ""]]
+    rows = [["File", "Class", "Patient"], [3, 1.0, 7.0], [XRAYS[0], -1, "007"], [XRAYS[1], 1, ""]]
     with pd.ExcelWriter(folder / "labels.xlsx") as book:
         pd.DataFrame([["About"]]).to_excel(book, sheet_name="Notes")
-        pd.DataFrame(cells).to_excel(book, header=False, index=False, startrow=3, startcol=1)
+        pd.DataFrame(rows).to_excel(book, header=False, index=False, startrow=3, startcol=1)
         book.sheets["Sheet1"]["A2"] = "A title"
         book.sheets["Sheet1"].merge_cells("D6:D7")
     table = read_sheet(folder / "labels.xlsx")[["file", "label", "patient"]]
-    assert table.T.to_dict("list") == {
-        5: [FILMS[3], "1", "7"],
-        6: [FILMS[0], "-1", "007"],
-        7: [FILMS[1], "1", "007"],
-    }
+    expected = [[XRAYS[1], "1", "007"], [XRAYS[3], "1", "7"], [XRAYS[0], "-1", "007"]]
+    assert table.to_numpy().tolist() == expected
 
 
 def write_ods(path, rows, span):
@@ -83,7 +94,9 @@ def write_ods(path, rows, span):
 
 def test_an_open_document(folder):
     rows = [columns := ["file", "label", "patient"], *ROWS]
-    assert read_sheet(write_ods(folder / "a.ods", rows, 1))[columns].to_numpy().tolist() == ROWS
+    assert read_sheet(write_ods(folder / "a.ods", rows, 1))[columns].to_numpy().tolist() == sorted(
+        ROWS
+    )
     with pytest.raises(InputError, match="merged over rows"):
         read_sheet(write_ods(folder / "a.ods", rows, 2))
 
@@ -102,7 +115,7 @@ def test_an_open_document(folder):
 def test_stray_quotes_and_looser_headings(folder, name, text):
     (folder / name).write_text(text)
     table = read_sheet(folder / name)[["file", "label", "patient"]]
-    assert table.to_numpy().tolist() == [[FILMS[3], "tb", "p1"]]
+    assert table.to_numpy().tolist() == [[XRAYS[3], "tb", "p1"]]
 
 
 def test_a_number_finds_the_file_whose_zeros_it_lost(tmp_path):
@@ -130,13 +143,13 @@ def test_signs_tell_classes_apart_and_hyphens_do_not():
 @pytest.mark.parametrize(
     "written, file",
     [
-        ("3", FILMS[3]),
-        ("été 2.png", FILMS[2]),
-        (r".\Scans\TB\1.PNG", FILMS[0]),
-        ("normal/1", FILMS[1]),
-        (r"C:\Users\me\tb\1.png", FILMS[0]),
-        (r"\\server\share\export\3.png", FILMS[3]),
-        ("/elsewhere/normal/1.png", FILMS[1]),
+        ("3", XRAYS[3]),
+        ("été 2.png", XRAYS[2]),
+        (r".\Scans\TB\1.PNG", XRAYS[0]),
+        ("normal/1", XRAYS[1]),
+        (r"C:\Users\me\tb\1.png", XRAYS[0]),
+        (r"\\server\share\export\3.png", XRAYS[3]),
+        ("/elsewhere/normal/1.png", XRAYS[1]),
     ],
 )
 def test_ways_to_name_a_file(folder, written, file):
@@ -145,35 +158,32 @@ def test_ways_to_name_a_file(folder, written, file):
 
 @pytest.mark.parametrize("written", ["tb/3.png", r"C:\scans\tb\3.png", "other/3.png", "3.jpg"])
 def test_a_missing_file_is_not_taken_for_its_namesake(folder, written):
-    assert read(folder, f"file,label\n{written},x")["file"].item() == written.replace("\\", "/")
+    assert read(folder, f"file,label\n{written},x\ntb/1,x")["file"].tolist() == [XRAYS[0]]
+    assert read_source(folder / "labels.csv", Options()).missing == [written]
 
 
 def test_spellings_repeats_and_masks(folder):
-    text = "file,label,patient,site\n3,TB,n/a,North\n3.png,tb,,north\ntb/1,Tb,P1,NORTH"
+    text = "file,label,patient,site\n3,TB,n/a,North\n3.png,tb,,north\nnormal/1,Tb,P1,NORTH"
     table = read(folder, text)
-    assert table[["label", "site"]].to_numpy().tolist() == [["TB", "North"]] * 2
-    assert table["patient"].isna().tolist() == [True, False]
-    assert table["lung_mask"].dropna().to_dict() == {2: str(folder / "scans/normal/masks/3.png")}
+    assert {*table["label"].map(class_key)} == {"tb"} and table["site"].tolist() == ["North"] * 2
+    assert table["patient"].isna().tolist() == [False, True]
+    assert table["lung_mask"].dropna().to_dict() == {1: str(folder / "scans/normal/masks/3.png")}
 
 
 @pytest.mark.parametrize(
     "text, message",
     [
         ("file,label\n1.png,x", "row 2: '1.png' matches both scans/normal/1.png and scans/tb/"),
-        ("file,label\n3,x\n\n3.png,y", "rows 2 and 4: .*3.png has two labels, 'x' and 'y'"),
-        ("file,label,patient\n3,x,1\n3,x,2", "two patients"),
-        ("Title\nfile,label\n3, ", "row 3: the label is missing"),
-        ("file,label\n3,#N/A", "row 2: the label is missing"),
-        ("file,label\n,x", "row 2: the file is missing"),
-        ("file,label,split\n3,x,fold1", "row 2: the split 'fold1'"),
-        ("file,label,split\n3,x,test\ntb/1,x,", "row 3: the split is missing"),
-        ("file,class,finding\n3,x,y", "is the label 'class' or 'finding'"),
+        ("file,label\n3,x\n\n3.png,y", "3.png has two labels, 'x' .*row 2.* and 'y' .*row 4"),
+        ("file,label,split\n3,x,train\n3,x,test", "two splits"),
+        ("file,label\n,x", "No column of .* names any of the 4 images"),
+        ("file,label,split\n3,x,fold1", "the split 'fold1' .*row 2.* --merge 'test=fold1'"),
+        ("file,class,finding\n3,x,y\ntb/1,x,z", "are the classes finding .* or class"),
         ("file,label\n3,x,y", "row 2: more cells than headings"),
         ('file,label,note\n3,x,"a\ntb/1,y,b', "row 2: a quotation mark"),
         ('file,label,note\n3,x,"a\ntb/1,y,"b', "row 2: a quotation mark"),
-        ("3.png,x", "needs a header row"),
-        ("", "needs a header row"),
-        ("file,label", "lists no files"),
+        ("", "No column of"),
+        ("file,label", "No column of"),
     ],
 )
 def test_what_is_ambiguous_is_named(folder, text, message):
@@ -185,7 +195,7 @@ def test_a_damaged_or_oversized_sheet(folder, monkeypatch):
     (folder / "cut.xlsx").write_bytes(b"PK\x03\x04")
     with pytest.raises(InputError, match="Cannot read .*cut.xlsx"):
         read_sheet(folder / "cut.xlsx")
-    monkeypatch.setattr(sheet_cells, "MAX_BYTES", 10)
+    monkeypatch.setattr(cells, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="over the limit"):
         read(folder, "file,label\n3,x")
 

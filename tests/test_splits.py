@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from makers import CLASSES, manifest
 
-from helpers.data.splits import assign_splits, leaks, matched_sample
+from helpers.data.splits import SPLITS, assign_splits, leaks, matched_sample, split_together
 from helpers.scores.published import load_published
 from helpers.settings.data import Split
 
@@ -57,3 +57,19 @@ def test_the_matched_sample():
     ]:
         sample = matched_sample(manifest(available), like, 0)
         assert sample["label"].value_counts()[CLASSES].tolist() == expected
+
+
+@given(st.lists(st.integers(1, 8), min_size=3, max_size=3), st.integers(0, 999))
+def test_our_split_tests_every_class_that_can_spare_a_patient(patients, seed):
+    xrays = manifest([2 * count for count in patients], folder="a")
+    xrays["patient"] = (xrays.index // 2).astype(str)
+    xrays["split"] = split_together(xrays, {"a": Split()}, seed)
+    assert xrays.groupby("patient")["split"].nunique().max() == 1
+    for label, count in zip(CLASSES, patients, strict=True):
+        splits = {*xrays.loc[xrays["label"] == label, "split"]}
+        assert splits >= ({*SPLITS} if count > 2 else {"train"})
+
+
+def test_a_chain_of_copies_and_patients_leaks():
+    xrays = manifest([4, 0, 0], group=list("abbc"), patient=["x", "x", "y", "y"])
+    assert leaks(xrays[3:], xrays[:1]).all()

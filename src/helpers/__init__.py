@@ -1,6 +1,6 @@
 """What the cxr-repro notebooks share. Data and imports flow one way:
 
-files -> data -> networks -> features -> models -> results -> audit -> figures
+sources -> data -> networks -> features -> models -> results -> audit -> figures
 """
 
 from importlib import import_module

@@ -9,35 +9,33 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-import pandas as pd
 import plotly.io as pio
 import yaml
 from nbconvert import HTMLExporter
 from plotly.offline import get_plotlyjs
 
-from helpers.audit.inputs import find_networks, load_xrays
+from helpers.audit.inputs import find_networks
 from helpers.cli.notebooks import execute, find_notebooks
-from helpers.data.manifest import unreadable
+from helpers.data.manifest import load_manifest, unreadable
 from helpers.errors import InputError
-from helpers.files.sheets import read_sheet
-from helpers.files.sources import describe, refuse_to_write_in
-from helpers.files.tree import walk
-from helpers.own_data import complete
+from helpers.own_data import complete, keep_apart, summary
 from helpers.places import cache_folder, typed_path, write_whole
 from helpers.plots.style import CONFIG
 from helpers.report import PLOTLY
 from helpers.scores.sheets import list_unreadable
-from helpers.settings.profiles import BUILT_IN, load_profile
+from helpers.settings.profiles import BUILT_IN, load_profile, own_profile
+from helpers.sources.tree import refuse_to_write_in
 
 LEFT_OUT = {"papers", "interactive", "setup"}  # tags of the cells that are not for the report
 PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>X-ray audit</title>
 <style>body {{font: 15px/1.5 Helvetica, Arial, sans-serif; max-width: 1040px; margin: 2em auto}}
 table {{border-collapse: collapse; margin: 1em 0}} .anchor-link, .prompt {{display: none}}
+pre {{white-space: pre-wrap}}
 td, th {{border: 1px solid #ddd; padding: 3px 10px; text-align: right}}</style>
 <script>{plotly}</script>
 <p>An audit of {folders}, by cxr-repro. This is research software, not a medical device.
 The report shows some of the X-rays: share it only as you would share them.</p>
-<p>{left_out}</p>{body}</html>"""
+<pre>{described}</pre><p>{left_out}</p>{body}</html>"""
 
 
 def _as_html(notebook: Any) -> str:
@@ -54,38 +52,28 @@ def _as_html(notebook: Any) -> str:
     return exporter.from_notebook_node(notebook)[0]
 
 
-def _given_splits(dataset: dict[str, Any], sheets: dict[Path, pd.DataFrame]) -> set[str | None]:
-    if "folder" in dataset:
-        return {found.split for found in walk(dataset["folder"])}
-    table = sheets[dataset["sheet"]]
-    return {*table.loc[table["site"] == dataset["site"], "split"].dropna()}
-
-
-def _profile(sources: list[Path], base: str) -> dict[str, Any]:
-    """A profile needs two classes, but a single one can be searched for copies."""
-    classes, datasets = describe(sources).values()
-    paths = {dataset["sheet"] for dataset in datasets.values() if "sheet" in dataset}
-    sheets = {path: read_sheet(path) for path in paths}
+def _profile(sources: list[Path], base: str, options: dict[str, Any]) -> dict[str, Any]:
+    """The notebooks need two classes, but a single one can be searched for copies."""
+    settings = complete(own_profile(sources, base, options), to_train=False)
+    splits = load_manifest(settings, settings.audit.datasets).groupby("folder")["split"]
     # Each data set is trained on, so one that holds only test images is split like any other.
-    resplit = {
-        site: {"split": {"method": "grouped"}}
-        for site, dataset in datasets.items()
-        if _given_splits(dataset, sheets) == {"test"}
-    }
+    resplit = {name: {"split": {"method": "grouped"}} for name, own in splits if {*own} == {"test"}}
+    classes = settings.classes
     spare: dict[str, list[str]] = {f"not {name}": [] for name in classes if len(classes) < 2}
     return {
-        "extends": base if base.lower() in BUILT_IN else str(Path(base).resolve()),
+        "extends": base if base.lower() in BUILT_IN else str(typed_path(base).resolve()),
         "xrays": [str(source) for source in sources],
+        "options": settings.options.model_dump(),
         "classes": classes | spare,
         "datasets": resplit,
         "split": {"test": 0.3, "validation": 0},
     }
 
 
-def audit(paths: list[str], out: str, profile: str) -> None:
+def audit(paths: list[str], out: str, profile: str, **options: Any) -> None:
     sources = list(dict.fromkeys(typed_path(path).resolve() for path in paths))
     target = typed_path(out).resolve()
-    refuse_to_write_in(sources, [target])
+    refuse_to_write_in(filter(Path.is_dir, sources), [target])
     for inner in sources:
         if outer := next((folder for folder in sources if folder in inner.parents), None):
             raise InputError(f"{inner} lies in {outer}, which is being audited: keep them apart")
@@ -93,14 +81,15 @@ def audit(paths: list[str], out: str, profile: str) -> None:
         raise InputError(f"--out must be a folder, and {target} is a file")
     with tempfile.TemporaryDirectory() as scratch:
         (own := Path(scratch, "audit.yaml")).write_text(
-            yaml.safe_dump(_profile(sources, profile), sort_keys=False)
+            yaml.safe_dump(_profile(sources, profile, options), sort_keys=False)
         )
         os.environ.update(
             CXR_REPRO_CACHE=str(cache_folder()), CXR_REPRO_HOME=scratch, CXR_REPRO_PNG="0"
         )
         settings = complete(load_profile(own))
+        keep_apart(settings, [target])
+        print(described := summary(settings), flush=True)
         find_networks(settings)
-        print(f"Read {len(load_xrays(settings)):,} images", flush=True)
         target.mkdir(parents=True, exist_ok=True)
         parts = []
         for path in find_notebooks(["12", "13"]):
@@ -117,6 +106,12 @@ def audit(paths: list[str], out: str, profile: str) -> None:
         )
     names = escape(", ".join(settings.datasets[name].title for name in settings.audit.datasets))
     left_out = list_unreadable(unreadable(settings, settings.audit.datasets), target)
-    page = PAGE.format(plotly=get_plotlyjs(), folders=names, left_out=left_out, body="".join(parts))
+    page = PAGE.format(
+        plotly=get_plotlyjs(),
+        folders=names,
+        described=escape(described),
+        left_out=left_out,
+        body="".join(parts),
+    )
     write_whole(target / "report.html", page.encode())
     print(f"Wrote {target / 'report.html'} and duplicates.csv. {left_out}".strip())

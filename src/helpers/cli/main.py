@@ -1,11 +1,40 @@
 """The command line. Heavy imports wait until a command needs them."""
 
 import argparse
+import csv
 import sys
 from importlib import import_module
 from typing import Any
 
 from helpers.errors import InputError
+
+
+class _Assign(argparse.Action):
+    """Collects NAME=A,B as {NAME: [A, B]}. A value with a comma goes in quotation marks."""
+
+    def __call__(self, parser: Any, namespace: Any, text: Any, option: str | None = None) -> None:
+        name, _, values = text.partition("=")
+        if not (name and values):
+            parser.error(f"{option} takes {self.metavar}, not {text!r}")
+        given = getattr(namespace, self.dest) or {}
+        listed = next(csv.reader([values], skipinitialspace=True))
+        setattr(namespace, self.dest, given | {name: [*given.get(name, []), *listed]})
+
+
+def _reading_options(add: Any) -> None:
+    """The same on every command that reads labelled X-rays, and under `options` in a profile."""
+    add("paths", nargs="+", metavar="DIR", help="a folder of X-rays, or a label sheet")
+    add("--profile", default="cpu", help="whose settings to use (default: cpu)")
+    add("--file-column", metavar="COLUMN", help="the sheet's column that names the X-rays")
+    anywhere = "a sheet's heading, a level such as folder2, a part such as name3, or none"
+    add("--label-column", metavar="COLUMN", help=anywhere)
+    add("--patient-column", metavar="COLUMN", action="append", help="likewise; may be repeated")
+    add("--site-column", metavar="COLUMN", help="likewise")
+    add("--split-column", metavar="COLUMN", help="likewise")
+    add("--keep", metavar="COLUMN=A,B", action=_Assign, help="use only X-rays with these values")
+    add("--merge", metavar="CLASS=A,B", action=_Assign, help="join labels; * stands for the rest")
+    add("--detect", metavar="NAME", help="the class, or the finding, to detect")
+    add("--ignore", metavar="NAME", action="append", help="a column, sheet, folder or label")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -20,30 +49,30 @@ def parser() -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary).add_argument
 
     only = {"nargs": "+", "metavar": "NN", "default": [], "help": "notebooks, by number"}
-    own = {"nargs": "+", "metavar": "DIR", "help": "a folder of class folders, or a label sheet"}
-    base = {"default": "cpu", "help": "whose settings to use (default: cpu)"}
 
     add = command("run", "execute the notebooks and write figures/PROFILE/")
     add("profile", nargs="?", default="demo", help="demo, cpu, paper or a YAML file")
     add("--data", metavar="DIR", help="the data sets; downloaded if not given")
     add("--only", **only)
 
+    add = command("describe", "show how your X-rays would be labelled, grouped and split")
+    add("--csv", metavar="FILE", help="write that as a label sheet, to edit and give back")
+    _reading_options(add)
+
     add = command("audit", "check your X-rays for copies and shortcuts")
-    add("paths", **own)
     add("--out", metavar="DIR", required=True, help="for report.html and duplicates.csv")
-    add("--profile", **base)
+    _reading_options(add)
 
     add = command("train", "fit the stronger model to your X-rays, score it and save it")
-    add("paths", **own)
     add("--model", dest="out", metavar="DIR", required=True, help="a new folder for the model")
     add("--overwrite", action="store_true", help="replace a model that is there")
-    add("--profile", **base)
+    _reading_options(add)
 
     add = command("predict", "give a saved model's probabilities for X-rays")
     add("paths", nargs="+", metavar="PATH", help="an image, or a folder of them")
     add("--model", dest="model_folder", metavar="DIR", required=True, help="as train saved it")
     add("--csv", metavar="FILE", help="for the results (default: standard output)")
-    add("--heatmaps", metavar="DIR", help="also draw a heatmap of each film; takes seconds a film")
+    add("--heatmaps", metavar="DIR", help="also draw a heatmap of each X-ray; takes seconds each")
 
     add = command("benchmark", "time our steps beside plain scripts, and check that they agree")
     add("works", nargs="*", metavar="WORK", help="as named in its table (default: all)")

@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from helpers.errors import InputError
-from helpers.files.sources import refuse_to_write_in
 from helpers.models.stronger import Model
 from helpers.places import typed_path, write_whole
 from helpers.progress import progress
 from helpers.scores.sheets import as_csv
+from helpers.sources.tree import refuse_to_write_in
 from helpers.stronger.model_folder import load_model
 from helpers.stronger.screening import UNREADABLE, find_films, predict_files, summary
 

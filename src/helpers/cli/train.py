@@ -1,18 +1,21 @@
 """`cxr-repro train`: fit the stronger model to a user's X-rays, score it and save it."""
 
+from pathlib import Path
+from typing import Any
+
 import pandas as pd
 
 from helpers.data.manifest import load_manifest, unreadable
 from helpers.errors import InputError
-from helpers.files.sources import refuse_to_write_in
 from helpers.models import stronger
-from helpers.own_data import complete
+from helpers.own_data import complete, keep_apart, summary
 from helpers.places import typed_path, write_whole
 from helpers.scores.layout import layout
 from helpers.scores.metrics import score
 from helpers.scores.predictions import NO_LEAKAGE
 from helpers.scores.sheets import as_csv, list_unreadable
 from helpers.settings.profiles import own_profile
+from helpers.sources.tree import refuse_to_write_in
 from helpers.stronger.model_folder import require_room, save_model
 
 FEWEST = 20  # X-rays, below which unlike images cannot be told
@@ -25,20 +28,26 @@ def _held_out_scores(predictions: pd.DataFrame) -> pd.DataFrame:
     return table[table["scoring"] == NO_LEAKAGE]
 
 
-def train(paths: list[str], out: str, profile: str, overwrite: bool) -> None:
+def _held_out_line(held_out: pd.DataFrame) -> str:
+    """It claims nothing of patients who are unknown."""
+    line, unknown = f"Held out: {len(held_out):,} test X-rays", held_out["patient"].isna().sum()
+    if not unknown:
+        return f"{line} with no copy or patient in training."
+    whose = "Their patients are" if unknown == len(held_out) else f"For {unknown:,}, the patient is"
+    return f"{line} with no copy in training. {whose} unknown, so these scores may be too high."
+
+
+def train(paths: list[str], out: str, profile: str, overwrite: bool, **options: Any) -> None:
     sources = [typed_path(path).resolve() for path in paths]
     require_room(target := typed_path(out).resolve(), overwrite)
-    refuse_to_write_in(sources, [target])
-    settings = complete(own_profile(sources, profile))
+    refuse_to_write_in(filter(Path.is_dir, sources), [target])
+    settings = complete(own_profile(sources, profile, options))
+    keep_apart(settings, [target])
+    print(summary(settings), flush=True)
     xrays = load_manifest(settings, settings.audit.datasets)
-    for source in dict.fromkeys(
-        d.sheet or d.folder for d in settings.datasets.values() if not d.parts
-    ):
-        print(f"Labels from {source}")
-    print(pd.crosstab(xrays["label"], xrays["split"]).to_string())
-    print(f"The patient is known for {xrays['patient'].count():,} of {len(xrays):,}.", flush=True)
     if not (tested := (xrays["split"] == "test").sum()) or len(xrays) - tested < FEWEST:
-        raise InputError(f"Training needs {FEWEST} X-rays, and at least one more to test on")
+        anew = ". To split them anew, add --split-column none" * bool(tested > len(xrays) / 2)
+        raise InputError(f"Training needs {FEWEST} X-rays, and at least one more to test on{anew}")
     target.mkdir(parents=True, exist_ok=True)  # a place that cannot be written stops us here
     model = stronger.fit(xrays, settings)
     predictions = stronger.evaluate(model, xrays)
@@ -46,11 +55,16 @@ def train(paths: list[str], out: str, profile: str, overwrite: bool) -> None:
     save_model(model, target, overwrite)
     write_whole(target / "scores.csv", as_csv(scores))
     clean = predictions[~predictions["leaked"]]
-    print(f"\nHeld out: {len(clean):,} test X-rays with no copy or patient in training.")
+    print(f"\n{_held_out_line(xrays.loc[clean.index])}")
     if len(clean):
-        shown = layout(scores[scores["dataset"] == "all"], ["metric"], ["class"]).cells
+        scored = scores[
+            (scores["dataset"] == "all") & scores["class"].isin(["all", *clean["label"]])
+        ]
+        shown = layout(scored, ["metric"], ["class"]).cells
         print(shown.replace("\n(.*)", r" (\1)", regex=True).to_string())
         print(f"predict would give no label to {clean['flagged'].sum()} of them.")
+    for label in (label for label in settings.classes if label not in {*clean["label"]}):
+        print(f"'{label}' has no such test X-ray, and so no score.")
     left_out = list_unreadable(unreadable(settings, settings.audit.datasets), target)
     print(f"Wrote the model and scores.csv to {target}. {left_out}".strip())
     print("A high score can come from outside the lungs: check with `cxr-repro audit`.")

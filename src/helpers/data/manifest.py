@@ -9,10 +9,9 @@
 | split | train, validation or test |
 | group | shared by near-copies, across all the data sets that were loaded together |
 | cluster | shared by all the X-rays that copies and patients link: the smallest of their IDs |
-| patient, lung_mask, infection_mask | where known |
+| patient, lung_mask, infection_mask | where known. A user's patients have anonymous names. |
 """
 
-import functools
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -23,18 +22,19 @@ from filelock import FileLock
 
 from helpers.cache import cached, content_id, fingerprint, stamp
 from helpers.data.copies import copy_groups
-from helpers.data.patients import with_dicom_patients
+from helpers.data.own_sets import forget_readings, own_rows, reading_of
+from helpers.data.patients import anonymous, join_patients
 from helpers.data.splits import assign_splits, clusters, split_together
 from helpers.downloads.data_sets import download
 from helpers.errors import InputError
-from helpers.files.folders import MASKS, scan
-from helpers.files.sheets import read_sheet, scan_sheet
 from helpers.images.inspection import inspect_files
 from helpers.phantoms import phantom_sets
 from helpers.places import PARAMS, cache_folder
 from helpers.progress import progress
 from helpers.settings import Settings
 from helpers.settings.data import Phantoms
+from helpers.sources.published import scan
+from helpers.sources.tree import MASKS
 
 
 def phantom_folder(phantoms: Phantoms) -> Path:
@@ -49,8 +49,8 @@ def phantom_folder(phantoms: Phantoms) -> Path:
     return folder
 
 
-def _root(settings: Settings, name: str) -> Path:
-    if own := settings.datasets[name].folder:
+def _source(settings: Settings, name: str) -> Path:
+    if own := settings.datasets[name].sheet or settings.datasets[name].folder:
         return own
     if settings.phantoms:
         return phantom_folder(settings.phantoms) / name
@@ -71,18 +71,21 @@ def identify(paths: Iterable[str]) -> list[str]:
 
 
 def _scan(settings: Settings, names: list[str]) -> dict[str, pd.DataFrame]:
-    """Each data set's files. A sheet is read once, however many sites it has."""
-    found, read = {}, functools.cache(read_sheet)
+    """Each data set's files."""
+    if not settings.xrays:
+        forget_readings()
+    found = {}
     for name in names:
-        if (dataset := settings.datasets[name]).sheet:
-            found[name] = scan_sheet(read(dataset.sheet), dataset, settings.classes)
+        dataset, source = settings.datasets[name], _source(settings, name)
+        if dataset.sheet or settings.is_own(name):
+            found[name] = own_rows(reading_of(source, settings), dataset, settings.classes)
         else:
-            found[name] = scan(_root(settings, name), dataset, settings.classes)
+            found[name] = scan(source, dataset, settings.classes)
     return found
 
 
 def _sift(xrays: pd.DataFrame) -> tuple[pd.DataFrame, list[tuple[str, str]]]:
-    """The readable films, with their IDs and readable masks; and each other file, with why."""
+    """The readable X-rays, with their IDs and readable masks; and each other file, with why."""
     masks = pd.concat([xrays[kind].dropna() for kind in MASKS])
     files = inspect_files(list(dict.fromkeys([*xrays["path"], *masks]))).set_index("path")
     problems = files.loc[files["problem"] != "", "problem"]
@@ -100,9 +103,8 @@ def _open(settings: Settings, name: str, xrays: pd.DataFrame) -> pd.DataFrame:
     dataset = settings.datasets[name]
     if settings.is_own(name):
         xrays, _ = _sift(xrays)
-        xrays = xrays.assign(patient=with_dicom_patients(xrays))
     else:
-        xrays["id"] = identify(xrays["path"])
+        xrays = xrays.assign(id=identify(xrays["path"]))
     stand_ins = yaml.safe_load((PARAMS / "stand_ins.yaml").read_bytes())
     drawn = settings.phantoms and not (dataset.folder or dataset.sheet)
     remark = "phantoms" if drawn else stand_ins.get(fingerprint(sorted(xrays["id"])))
@@ -113,6 +115,13 @@ def _open(settings: Settings, name: str, xrays: pd.DataFrame) -> pd.DataFrame:
 def _parts(settings: Settings, names: Iterable[str]) -> list[str]:
     """The data sets that hold the files of the named ones."""
     return list(dict.fromkeys(p for name in names for p in settings.datasets[name].parts or [name]))
+
+
+def _patients(xrays: pd.DataFrame) -> pd.Series:
+    """The papers' data sets come with a `patient`, and a user's with `patient_names`."""
+    columns = xrays.reindex(columns=["patient", "patient_names"])
+    joined = join_patients(columns["patient_names"].dropna().astype(object))
+    return columns["patient"].astype("string").fillna(joined)
 
 
 def _splits(settings: Settings, xrays: pd.DataFrame) -> pd.Series:
@@ -144,6 +153,9 @@ def unreadable(settings: Settings, names: Iterable[str]) -> pd.DataFrame:
         for name, xrays in _scan(settings, own).items()
         for file in _sift(xrays)[1]
     ]
+    for source, name in {_source(settings, name): name for name in own[::-1]}.items():
+        title, missing = settings.datasets[name].title, reading_of(source, settings).missing
+        rows += [(title, file, "a sheet lists it, but there is no such image") for file in missing]
     return pd.DataFrame(rows, columns=["dataset", "file", "reason"])
 
 
@@ -151,6 +163,8 @@ def load_manifest(settings: Settings, names: Iterable[str]) -> pd.DataFrame:
     """The named data sets in one manifest. Every image is opened: a bad one in the papers' data
     stops us here, and one in a user's is left out.
     """
+    if not settings.is_complete:
+        raise ValueError("A profile with `xrays` must first go through helpers.own_data.complete")
     names = list(dict.fromkeys(names))
     # A user's data sets are always split together, so no side depends on which were asked for.
     own = [name for name in settings.datasets if settings.is_own(name)]
@@ -161,9 +175,11 @@ def load_manifest(settings: Settings, names: Iterable[str]) -> pd.DataFrame:
         raise InputError(": ".join(["None of the images can be read", *first]))
     xrays["label"] = pd.Categorical(xrays["label"], list(settings.classes))
     xrays["group"] = copy_groups(xrays)
-    xrays["patient"] = xrays["patient"].astype("string")
+    xrays["patient"] = _patients(xrays)
     of_copies = xrays.groupby("group")["patient"].transform("first")
     xrays["patient"] = xrays["patient"].fillna(of_copies)
     xrays["cluster"] = clusters(xrays)
     xrays["split"] = _splits(settings, xrays)
+    xrays["patient"] = xrays["patient"].mask(xrays["folder"].isin(own), anonymous(xrays))
+    xrays = xrays.drop(columns="patient_names", errors="ignore")
     return pd.concat([_rows_of(settings, name, xrays) for name in names], ignore_index=True)

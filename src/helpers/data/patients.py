@@ -1,36 +1,24 @@
-"""Who each of a user's X-rays is of, by its DICOM header as well as its name or sheet."""
+"""One name for each patient of a user's data sets."""
 
 import pandas as pd
 
-from helpers.cache import per_image
 from helpers.data.copies import connect
-from helpers.images.reader import is_dicom
 
 
-def _from_header(path: str) -> str:
-    if not is_dicom(path):
-        return ""
-    from helpers.images.dicom import patient_key
-
-    return patient_key(path)
-
-
-@per_image("Reading headers")
-def _header_patients(xrays: pd.DataFrame) -> list[str]:
-    return [_from_header(path) for path in xrays["path"]]
-
-
-def with_dicom_patients(xrays: pd.DataFrame) -> pd.Series:
-    """The `patient` of each film of one data set. Patients who share a PatientID become one.
-
-    An ID on over ten films, and on most of a class, is an anonymiser's.
+def join_patients(names: pd.Series) -> pd.Series:
+    """From each X-ray's (kind of sign, name) pairs. X-rays that share a pair are of one patient,
+    and so are those whose surest names are equal, at whatever site and by whatever sign.
     """
-    keys = _header_patients(xrays)
-    header, labels = pd.Series(keys, xrays.index, "string"), xrays["label"]
-    films, in_class, of_class = (
-        header.groupby(by).transform("size") for by in (header, [labels, header], labels)
-    )
-    header = header.mask(header.isin(["", *header[(films > 10) & (in_class > of_class / 2)]]))
-    named = xrays["patient"].astype("string")
-    known, both = named.fillna(header).dropna(), named.notna() & header.notna()
-    return connect(known, named[both], header[both]).reindex(xrays.index) if len(known) else named
+    known = names[names.map(len) > 0]
+    surest = known.map(lambda pairs: "0" + pairs[0][1])  # sorts first, so it names the patient
+    others = known.map(lambda pairs: [f"1{kind} {name}" for kind, name in pairs]).explode()
+    joined = connect(surest, surest[others.index], others).str[1:] if len(known) else known
+    return joined.reindex(names.index).astype("string")
+
+
+def anonymous(xrays: pd.DataFrame) -> pd.Series:
+    """For each patient, the smallest content ID of their X-rays. Unlike a hash of a short patient
+    ID, it cannot be found by trying IDs.
+    """
+    smallest = xrays["id"].sort_values().groupby(xrays["patient"]).transform("first")
+    return "patient-" + smallest[xrays.index].astype("string")

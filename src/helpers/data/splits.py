@@ -1,7 +1,9 @@
 """Assign X-rays to training, validation and test, and say which ones leak across."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -56,7 +58,11 @@ def assign_splits(xrays: pd.DataFrame, rule: Split, seed: int) -> pd.Series:
         return pd.Series("test", xrays.index)
     if rule.method == "folders":
         if len(outside := xrays[xrays["split"].isna()]):
-            raise InputError(f"{outside['path'].iloc[0]} is in no train, val or test folder")
+            raise InputError(
+                f"{outside['path'].iloc[0]} is given no split, unlike others: it is in no train, "
+                "val or test folder, and no sheet gives one. Give it one or, to have all the "
+                "X-rays split anew, add --split-column none"
+            )
         has_test = (xrays["split"] == "test").any()
         return xrays["split"] if has_test else xrays["split"].replace("validation", "test")
     try:
@@ -66,23 +72,65 @@ def assign_splits(xrays: pd.DataFrame, rule: Split, seed: int) -> pd.Series:
         raise InputError(f"{xrays['dataset'].iloc[0]} is too small to split: {counts}") from error
 
 
+def _fill_splits(xrays: pd.DataFrame, split: pd.Series, wanted: pd.Series, seed: int) -> pd.Series:
+    """Move whole groups until each class of each data set is in each split, where its groups are
+    enough: training comes first, then test, then validation. `wanted` holds, for each X-ray, the
+    splits that it may be moved among.
+    """
+    units = xrays[["folder", "label", "group"]].assign(split=split, wanted=wanted)
+    units = units.drop_duplicates(["folder", "label", "group", "split"])
+    units = units.iloc[np.argsort(hash_fraction(units["group"], seed), kind="stable")]
+    members, groups = defaultdict(list), defaultdict(list)
+    for unit in units.itertuples():
+        members[unit.group].append(unit)
+        groups[unit.folder, unit.label].append(unit.group)
+    counts = Counter(zip(units["folder"], units["label"], units["split"], strict=True))
+    moved: dict[str, str] = {}
+
+    def can_spare(unit: Any, target: str) -> bool:
+        """Two groups stay outside the test split, so that a model can be cross-validated."""
+        train, validation, test = (counts[unit.folder, unit.label, name] for name in SPLITS)
+        if target not in unit.wanted or unit.split == target:
+            return False
+        if unit.split == "test":
+            return test > 1 or target == "train"
+        spare = {"train": train > 1, "validation": validation > 1 or target != "validation"}
+        return spare[unit.split] and (target != "test" or train + validation > 2)
+
+    for target, (dataset, label) in product(("train", "test", "validation"), groups):
+        # The lowest fractions were the nearest to being drawn for testing.
+        for group in groups[dataset, label][:: -1 if target == "train" else 1]:
+            if counts[dataset, label, target]:
+                break
+            if group not in moved and all(can_spare(unit, target) for unit in members[group]):
+                moved[group] = target
+                counts.subtract((unit.folder, unit.label, unit.split) for unit in members[group])
+                counts.update((unit.folder, unit.label, target) for unit in members[group])
+    return xrays["group"].map(moved).fillna(split) if moved else split
+
+
 def split_together(xrays: pd.DataFrame, rules: Mapping[str, Split], seed: int) -> pd.Series:
-    """The splits of a user's data sets. Wherever we draw the side, a patient or a copy gets the
+    """The splits of a user's data sets. Wherever we draw the split, a patient or a copy gets the
     one that it has in the other data sets. A given split without validation images gets some.
     """
     xrays = xrays.assign(group=_families(xrays).map(fingerprint), patient=None)
     split, drawn = pd.Series("train", xrays.index), pd.Series(False, xrays.index)
+    wanted = pd.Series("", xrays.index)
     for name, rows in xrays.groupby("folder"):
         rule = rules[str(name)]
         split[rows.index] = sides = assign_splits(rows, rule, seed)
-        drawn[rows.index] = rule.method == "grouped"
+        learning = "train" + " validation" * bool(rule.validation)
+        if rule.method == "grouped":
+            drawn[rows.index], wanted[rows.index] = True, learning + " test" * bool(rule.test)
         if rule.method == "folders" and "validation" not in {*sides} and "train" in {*sides}:
             training = rows[sides == "train"]
+            wanted[training.index] = learning
             split[training.index] = _grouped(
                 training, Split(test=0, validation=rule.validation), seed
             )
     given_first = split[drawn.sort_values(kind="stable").index]
-    return split.mask(drawn, given_first.groupby(xrays["group"]).transform("first"))
+    split = split.mask(drawn, given_first.groupby(xrays["group"]).transform("first"))
+    return _fill_splits(xrays, split, wanted, seed)
 
 
 def assign_folds(xrays: pd.DataFrame, count: int, seed: int) -> np.ndarray:
@@ -111,7 +159,7 @@ def require_every_class(xrays: pd.DataFrame, splits: Sequence[str] = SPLITS) -> 
         for split, label in missing_classes(rows, splits):
             raise InputError(
                 f"{dataset} has no '{label}' images in its {split} split. "
-                "Add some or, if we drew the split, try another `seed` in your profile."
+                "Add some, of other patients."
             )
 
 

@@ -12,9 +12,7 @@ import imagecodecs
 import numpy as np
 from PIL import Image
 
-from helpers.cache import fingerprint
 from helpers.errors import InputError
-from helpers.files.names import is_nobody
 from helpers.images.grey import check_size, is_whole_jpeg, to_grey
 
 with warnings.catch_warnings():  # Once, on import: pydicom loads requests, which adds filters.
@@ -47,14 +45,6 @@ def holds_image(path: Path) -> bool:
         return "Rows" in header or "Image" in kind.name
     except Exception:
         return True
-
-
-def patient_key(path: str | Path) -> str:
-    """A hash of a readable file's PatientID, or "" if that names nobody."""
-    header = dcmread(path, force=True, stop_before_pixels=True, specific_tags=["PatientID"])
-    raw = getattr(header.get_item("PatientID"), "value", None)  # Parsing could warn, and quote it.
-    name = (raw or b"").decode("latin-1").strip(" \0")
-    return "" if is_nobody(name) or not name.strip("0") else f"dicom {fingerprint(name)}"
 
 
 def read_dicom(path: str | Path) -> tuple[np.ndarray, str]:

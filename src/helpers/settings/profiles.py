@@ -164,7 +164,16 @@ def load_profile(profile: str | Path = "demo", data: str | Path | None = None) -
     return _settle([*_read(path), {"name": path.stem, **folder}], path)
 
 
-def own_profile(sources: list[Path], base: str = "cpu", **values: Any) -> Settings:
-    """A profile, named "own", that extends `base` with `xrays: sources` and any other values."""
+def own_profile(
+    sources: list[Path], base: str = "cpu", options: dict[str, Any] | None = None
+) -> Settings:
+    """A profile, named "own", that extends `base` with `xrays: sources`. Those of a command's
+    `options` that were given override the base's.
+    """
     layers = _read(path := _locate(base, Path.cwd()))
-    return _settle([*layers, {"name": "own", "xrays": sources, **values}], path)
+    own = {"name": "own", "xrays": sources, "options": given_options(options or {})}
+    return _settle([*layers, own], path)
+
+
+def given_options(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value}

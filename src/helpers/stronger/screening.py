@@ -10,12 +10,12 @@ import pandas as pd
 from helpers.cache import cached
 from helpers.data.manifest import identify
 from helpers.errors import InputError
-from helpers.files.names import printable
-from helpers.files.tree import walk
 from helpers.images.inspection import inspect_files, read_in_chunks
 from helpers.images.pixels import resize
 from helpers.models.stronger import Model
 from helpers.places import typed_path
+from helpers.sources.names import printable
+from helpers.sources.tree import walk
 from helpers.stronger.novelty import oddities
 from helpers.stronger.patches import encode
 
@@ -26,7 +26,7 @@ def find_films(sources: Iterable[str | Path]) -> list[str]:
     """The given files, and the images in the given folders except masks, each once."""
     paths, sources = [], [typed_path(source) for source in sources]
     for source in sources:
-        paths += [f.path for f in walk(source) if f.kind == "film"] if source.is_dir() else [source]
+        paths += [f.path for f in walk(source).xrays] if source.is_dir() else [source]
     if not paths:
         raise InputError(f"No images in {', '.join(map(str, sources))}")
     return list(dict.fromkeys(printable(str(path)) for path in paths))
