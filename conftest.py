@@ -14,7 +14,7 @@ settings.load_profile("quick")
 def pytest_configure(config):
     home = tempfile.TemporaryDirectory(prefix="cxr-repro-")
     config.add_cleanup(home.cleanup)
-    os.environ.update(CXR_REPRO_HOME=home.name, CXR_REPRO_PNG="0")
+    os.environ.update(CXR_REPRO_HOME=home.name, CXR_REPRO_PNG="0", CXR_REPRO_UNATTENDED="1")
     os.environ.pop("CXR_REPRO_CACHE", None)
 
 

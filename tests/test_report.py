@@ -8,7 +8,7 @@ from makers import predictions
 
 from helpers.plots import png
 from helpers.plots.controls import controls
-from helpers.plots.films import gallery
+from helpers.plots.galleries import gallery
 from helpers.plots.scores import estimates
 from helpers.report import Report
 from helpers.settings import load_profile

@@ -18,8 +18,8 @@ from helpers.cli.main import main
 from helpers.cli.notebooks import execute, find_notebooks
 from helpers.errors import InputError
 from helpers.phantoms.drawing import draw
-from helpers.plots.uploads import uploaded_page
 from helpers.stronger.model_folder import load_model
+from helpers.stronger.uploads import uploaded_page
 
 SECRET = "Secret"
 SMALL = """extends: demo

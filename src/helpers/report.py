@@ -1,27 +1,20 @@
 """Where a notebook's tables, figures and predictions go: to the reader, and to figures/."""
 
 import gzip
-import json
 import os
-import sys
-from html import escape
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from filelock import FileLock
-from IPython.display import display
 from plotly.offline import get_plotlyjs, get_plotlyjs_version
 
 from helpers.places import cache_folder, home, write_whole
-from helpers.plots import png
-from helpers.plots.style import CONFIG, WIDTH
+from helpers.plots.display import html_page, show
 from helpers.scores.layout import Printed, layout
 from helpers.scores.published import beside_published, load_published
 from helpers.scores.sheets import as_csv
 from helpers.settings import Settings
-
-PLOTLY = "application/vnd.plotly.v1+json"
 
 
 def _numbered(name: str, title: str) -> str:
@@ -33,19 +26,6 @@ def _as_parquet(table: pd.DataFrame) -> bytes:
     scores = [column for column in table if column.startswith("p_")]
     packing = {"use_byte_stream_split": scores, "use_dictionary": [*table.columns.drop(scores)]}
     return table.to_parquet(index=False, compression="zstd", **packing)
-
-
-def show(figure: Any, heading: str, note: str = "") -> bytes | None:
-    """Title a figure and display it, with a PNG for viewers without plotly. Returns that PNG."""
-    large, small = (escape(text, quote=False) for text in (heading, note))
-    figure.update_layout(title_text=f"{large}<br><sup>{small}</sup>", width=WIDTH)
-    bundle = {"text/plain": heading, PLOTLY: json.loads(figure.to_json()) | {"config": CONFIG}}
-    if picture := png.render(figure):
-        bundle["image/png"] = picture
-    if "google.colab" in sys.modules:  # which has neither plotly's viewer nor Chrome
-        bundle["text/html"] = figure.to_html(include_plotlyjs="cdn", config=CONFIG)
-    display(bundle, raw=True)
-    return picture
 
 
 class Report:
@@ -119,9 +99,7 @@ class Report:
         picture = show(figure, _numbered(name, title), "; ".join(filter(None, [note, self.origin])))
         has_pixels = any(trace.type == "image" for trace in figure.data)
         path = self.folder / ("xrays" if has_pixels else "") / name
-        page = figure.to_html(
-            include_plotlyjs=self._plotly_js(path.parent), div_id=name, config=CONFIG
-        )
+        page = html_page(figure, _numbered(name, title), self._plotly_js(path.parent), self.paper)
         html, png_file = path.with_suffix(".html"), path.with_suffix(".png")
         if picture:
             write_whole(png_file, picture)

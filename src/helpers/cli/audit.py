@@ -20,8 +20,8 @@ from helpers.data.manifest import load_manifest, unreadable
 from helpers.errors import InputError
 from helpers.own_data import complete, keep_apart, summary
 from helpers.places import cache_folder, typed_path, write_whole
+from helpers.plots.display import PLOTLY
 from helpers.plots.style import CONFIG
-from helpers.report import PLOTLY
 from helpers.scores.sheets import list_unreadable
 from helpers.settings.profiles import BUILT_IN, load_profile, own_profile
 from helpers.sources.tree import refuse_to_write_in

@@ -11,6 +11,7 @@ import papermill
 from traitlets.config import Config
 
 from helpers.errors import InputError
+from helpers.notebook.session import UNATTENDED
 from helpers.places import NOTEBOOKS, NUMBERED
 
 
@@ -33,6 +34,7 @@ def execute(notebook: Path, output: Path, parameters: dict[str, str | None]) -> 
     """Run a notebook on a fresh kernel, passing its progress bars on to the terminal."""
     output.parent.mkdir(parents=True, exist_ok=True)
     os.environ["JUPYTER_PATH"] = str(Path(sys.prefix, "share/jupyter"))  # our own kernel first
+    os.environ[UNATTENDED] = "1"
     logging.getLogger("papermill").setLevel(logging.ERROR)
     try:
         return papermill.execute_notebook(

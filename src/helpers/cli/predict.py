@@ -27,7 +27,7 @@ def _require_replaceable(csv: Path) -> None:
 
 def _write_heatmaps(model: Model, results: pd.DataFrame, folder: Path) -> None:
     """A picture per labelled film, numbered by its row, since file names may repeat."""
-    from helpers.plots.heat import explained
+    from helpers.stronger.explanation import explained
 
     labelled = results[results["label"] != ""]
     for row in progress(labelled.itertuples(), total=len(labelled), desc="Heatmaps"):

@@ -71,4 +71,4 @@ def glcm_example(image: np.ndarray) -> Any:
         ),
     }
     shades = {title: grid / grid.max(axis=None) for title, grid in grids.items()}
-    return count_grids(grids, shades).update_xaxes(dtick=1).update_yaxes(dtick=1)
+    return count_grids(grids, shades, "%{text:,}").update_xaxes(dtick=1).update_yaxes(dtick=1)

@@ -1,18 +1,14 @@
-"""Heatmaps: laid over a film, or averaged over many and shown alone."""
+"""Heatmaps: laid over an X-ray, or averaged over many and shown alone."""
 
-import io
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from PIL import Image, ImageOps
 from plotly.colors import sample_colorscale, unlabel_rgb
 
 from helpers.images.pixels import load_pixels, resize
-from helpers.images.reader import read_xray
-from helpers.models.heatmaps import occluded
-from helpers.models.stronger import Model
-from helpers.plots.films import grid
+from helpers.plots.galleries import grid
+from helpers.plots.style import hover, plain
 
 SCALE = "Inferno"
 RGB = np.array([unlabel_rgb(colour) for colour in sample_colorscale(SCALE, 256)])
@@ -23,25 +19,15 @@ def _levels(values: np.ndarray, size: int) -> np.ndarray:
     return resize(np.round(255 * values).astype(np.uint8), size)
 
 
-def _tinted(film: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """A square film in RGB, tinted where its map (from 0 to 1) is hot."""
-    heat = _levels(values, len(film))
+def tinted(image: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """A square image in RGB, tinted where its map (from 0 to 1) is hot."""
+    heat = _levels(values, len(image))
     opacity = 0.7 * np.sqrt(heat / 255)[..., None]
-    return ((1 - opacity) * film[..., None] + opacity * RGB[heat]).astype(np.uint8)
+    return ((1 - opacity) * image[..., None] + opacity * RGB[heat]).astype(np.uint8)
 
 
 def overlays(xrays: pd.DataFrame, maps: np.ndarray) -> np.ndarray:
-    return np.stack(list(map(_tinted, load_pixels(xrays, SIZE), maps)))
-
-
-def explained(model: Model, path: str, label: str) -> bytes:
-    """A PNG of the film, tinted where hiding it most weakens the model's case for `label`."""
-    film = read_xray(path)
-    maps = occluded(model, resize(film, model.size), patch=0.2, stride=0.1)
-    picture = Image.fromarray(_tinted(resize(film, 512), maps[model.classes.index(label)]))
-    shape = ImageOps.contain(Image.fromarray(film), picture.size).size
-    picture.resize(shape).save(file := io.BytesIO(), "PNG")
-    return file.getvalue()
+    return np.stack(list(map(tinted, load_pixels(xrays, SIZE), maps)))
 
 
 def by_class(columns: dict[str, Any], xrays: pd.DataFrame) -> dict[str, list[np.ndarray]]:
@@ -52,13 +38,16 @@ def by_class(columns: dict[str, Any], xrays: pd.DataFrame) -> dict[str, list[np.
 
 
 def mean_maps(columns: dict[str, dict[str, np.ndarray]]) -> Any:
-    """Maps from 0 to 1 by column and then row, on one colour scale. No film is drawn."""
+    """Maps from 0 to 1 by column and then row, on one colour scale. No X-ray is drawn."""
     rows = list(next(iter(columns.values())))
-    figure = grid(rows, list(columns))
-    for column, maps in enumerate(columns.values(), 1):
-        for row, values in enumerate(maps.values(), 1):
-            shown = (_levels(values, 48) / 255).round(3)
-            figure.add_heatmap(z=shown, coloraxis="coloraxis", zsmooth="best", row=row, col=column)
+    figure = grid(rows, list(columns), right=90)
+    for column, (title, maps) in enumerate(columns.items(), 1):
+        for row, (label, values) in enumerate(maps.items(), 1):
+            figure.add_heatmap(
+                z=(_levels(values, 48) / 255).round(3), coloraxis="coloraxis", zsmooth="best",
+                meta=plain(f"{title}, {label}"), hovertemplate=hover("mean heat %{z:.2f}"),
+                row=row, col=column,
+            )  # fmt: skip
     bar = {"title": "mean heat", "thickness": 14}
     return figure.update_layout(coloraxis={"colorscale": SCALE, "cmin": 0, "colorbar": bar})
 

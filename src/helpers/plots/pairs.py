@@ -9,7 +9,8 @@ import plotly.express as px
 
 from helpers.images.pixels import load_pixels
 from helpers.plots.controls import captioned
-from helpers.plots.films import gallery
+from helpers.plots.galleries import gallery
+from helpers.plots.style import hover
 
 
 def overlap_matrix(table: pd.DataFrame) -> Any:
@@ -24,7 +25,8 @@ def overlap_matrix(table: pd.DataFrame) -> Any:
         zmin=0, zmax=1, aspect="auto", color_continuous_scale="Blues",
         labels={"x": "with a copy in", "y": "images of", "color": "share"},
     )  # fmt: skip
-    figure.update_traces(text=counts.to_numpy(), texttemplate="%{text:,}")
+    copied = hover("%{text:,} (%{z:.1%}) have a copy in", "%{x}", series="%{y}")
+    figure.update_traces(text=counts.to_numpy(), texttemplate="%{text:,}", hovertemplate=copied)
     figure.update_layout(height=330 + 34 * len(share), coloraxis_colorbar_tickformat=".0%")
     return figure.update_yaxes(showgrid=False).update_xaxes(tickangle=-35)
 

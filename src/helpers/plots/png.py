@@ -11,6 +11,7 @@ from typing import Any
 from PIL import Image
 
 from helpers.cache import cached
+from helpers.plots.style import HEIGHT, WIDTH
 
 HOW_TO_GET_CHROME = (
     "No PNGs were drawn, as no working Chrome was found: install Chrome or Chromium, and run again."
@@ -72,7 +73,7 @@ def _draw(figure: dict[str, Any]) -> bytes:
 
     if not _start_chrome():
         raise ChildProcessError
-    size = {"width": figure["layout"]["width"], "height": figure["layout"].get("height", 480)}
+    size = {"width": WIDTH, "height": figure["layout"].get("height", HEIGHT)}
     return _with_palette(kaleido.calc_fig_sync(figure, {"format": "png", **size}))
 
 

@@ -1,50 +1,88 @@
 """Figures of scores: estimates with intervals, confusion matrices and training curves."""
 
-from html import escape
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.express as px
 from plotly.subplots import make_subplots
 
-from helpers.plots.style import colours, tidy_facets
+from helpers.plots.style import colours, hover, joined, plain, plain_table, tidy_facets
 from helpers.scores.metrics import confusion
 
 SHAPES = ["circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon", "star"]
+POINT = "%{hovertext}"  # where plotly express keeps a point's `hover_name`
 
 
-def _plottable(table: pd.DataFrame) -> pd.DataFrame:
-    """With the lengths of the error bars, and with names that plotly cannot take for markup."""
-    safe = table.map(lambda value: escape(value, quote=False) if isinstance(value, str) else value)
-    return safe.assign(above=table["high"] - table["ours"], below=table["ours"] - table["low"])
+def _plottable(table: pd.DataFrame, keys: list[str | None]) -> pd.DataFrame:
+    """With the lengths of the error bars, and the `series` and `value` that hovering shows."""
+    table = plain_table(table).reset_index(drop=True)
+    return table.assign(
+        above=table["high"] - table["ours"],
+        below=table["ours"] - table["low"],
+        series=joined(table, keys),
+        value=[_with_interval(row) for row in table.itertuples()],
+    )
+
+
+def _with_interval(row: Any) -> str:
+    interval = f" (95% interval {row.low:.1%} to {row.high:.1%})" if pd.notna(row.low) else ""
+    count = f"<br>n = {row.n:,.0f}" if pd.notna(getattr(row, "n", None)) else ""
+    return f"{row.ours:.1%}{interval}{count}"
+
+
+def _span(table: pd.DataFrame) -> np.ndarray:
+    values = table.filter(["ours", "low", "high", "published"]).astype(float)
+    low, high = values.min(axis=None), values.max(axis=None)
+    margin = 0.06 * (high - low) + 0.001
+    return np.array([low - margin, high + margin])
+
+
+def _fit_scales(figure: Any, table: pd.DataFrame, facet_row: str | None) -> None:
+    """One scale for all panels, or one for each row if a row would leave much of it empty."""
+    whole = _span(table)
+    figure.update_yaxes(range=whole)
+    spans = [_span(rows) for _, rows in table.groupby(facet_row, sort=False)] if facet_row else []
+    if any(np.ptp(span) < 0.7 * np.ptp(whole) for span in spans):
+        for row, span in enumerate(reversed(spans), 1):  # plotly express counts from the bottom
+            first = next(figure.select_yaxes(row=row)).plotly_name.replace("axis", "")
+            figure.update_yaxes(range=span, matches=first, row=row)
+            figure.update_yaxes(matches=None, row=row, col=1)
 
 
 def estimates(
     table: pd.DataFrame, x: str, colour: str, y_title: str = "accuracy", **facets: Any
 ) -> Any:
     """Our values with their 95% intervals, and a cross at each published value."""
-    table = _plottable(table)
-    table[x] = table[x].astype(str).str.replace(r" (?=[+(→]|without LDA)", "<br>", regex=True)
+    table = _plottable(table, [colour, facets.get("facet_col"), facets.get("facet_row")])
+    table["place"] = table[x].astype(str)
+    table[x] = table["place"].str.replace(r" (?=[+(→]|without LDA)", "<br>", regex=True)
     shared = {"x": x, "color": colour, "color_discrete_map": colours(table[colour]), **facets}
-    shared["labels"] = {"ours": y_title, x: "", colour: ""}
-    figure = px.scatter(
-        table, y="ours", error_y="above", error_y_minus="below", hover_data=["n"], **shared
-    )
-    shapes = dict(zip(table[colour].unique(), SHAPES * 9, strict=False))
+    shared |= {"labels": {"ours": y_title, x: "", colour: ""}, "hover_name": "series"}
+    shared["custom_data"] = ["place", "value"]
+    figure = px.scatter(table, y="ours", error_y="above", error_y_minus="below", **shared)
+    shapes = dict(zip(table[colour].astype(str).unique(), SHAPES * 9, strict=False))
     figure.for_each_trace(lambda trace: trace.update(marker_symbol=shapes[trace.name]))
-    figure.update_traces(marker_size=8, error_y={"thickness": 1.3, "width": 0})
+    figure.update_traces(
+        marker_size=8,
+        error_y={"thickness": 1.3, "width": 0},
+        hovertemplate=hover(
+            "%{customdata[0]}", f"{y_title} %{{customdata[1]}}".strip(), series=POINT
+        ),
+    )
     if "published" in table and table["published"].notna().any():
         cross = {"symbol": "x-thin-open", "size": 8, "line_width": 1.8}
-        theirs = px.scatter(table, y="published", **shared)
-        figure.add_traces(theirs.update_traces(marker=cross, showlegend=False).data)
+        theirs = px.scatter(table, y="published", **shared).update_traces(
+            marker=cross,
+            showlegend=False,
+            hovertemplate=hover("%{customdata[0]}", "published %{y:.2%}", series=POINT),
+        )
+        figure.add_traces(theirs.data)
         key = {"mode": "markers", "marker": cross | {"color": "black"}, "name": "published"}
         figure.add_scatter(x=[None], y=[None], legendgroup=figure.data[0].name + " ", **key)
     figure.for_each_trace(lambda trace: trace.update(offsetgroup=trace.legendgroup.strip()))
     figure.update_layout(scattermode="group", scattergap=0.35, height=480)
-    values = table.filter(["low", "high", "published"])
-    low, high = values.min(axis=None), values.max(axis=None)
-    margin = 0.05 * (high - low) + 0.001
-    figure.update_yaxes(tickformat=".1~%", range=[low - margin, high + margin])
+    _fit_scales(figure.update_yaxes(tickformat=".1~%"), table, facets.get("facet_row"))
     return tidy_facets(figure.update_xaxes(type="category"))
 
 
@@ -55,17 +93,24 @@ def measures(scores: pd.DataFrame, metrics: list[str]) -> pd.DataFrame:
     return rows.assign(measure=(rows["class"] + " " + rows["metric"]).str.removeprefix("all "))
 
 
-def count_grids(grids: dict[str, pd.DataFrame], shades: dict[str, pd.DataFrame]) -> Any:
-    """Tables of counts side by side, each cell shaded by a share between 0 and 1."""
-    figure = make_subplots(1, len(grids), subplot_titles=list(grids), horizontal_spacing=0.16)
+def count_grids(grids: dict[str, pd.DataFrame], shades: dict[str, pd.DataFrame], value: str) -> Any:
+    """Tables of counts side by side, each cell shaded by a share between 0 and 1. `value` is the
+    hover template of a cell, with the count as `text` and the share as `z`.
+    """
+    titles = [plain(title) for title in grids]
+    figure = make_subplots(1, len(grids), subplot_titles=titles, horizontal_spacing=0.18)
     for column, (title, grid) in enumerate(grids.items(), 1):
+        place = f"{grid.index.name}: %{{y}}<br>{grid.columns.name}: %{{x}}"
         figure.add_heatmap(
-            z=shades[title], x=grid.columns, y=grid.index, text=grid, texttemplate="%{text:,}",
+            z=shades[title], x=grid.columns.map(plain), y=grid.index.map(plain), text=grid,
+            texttemplate="%{text:,}", hovertemplate=hover(value, series=place),
             zmin=0, zmax=1, colorscale="Blues", showscale=False, row=1, col=column,
         )  # fmt: skip
         figure.update_xaxes(title=grid.columns.name, col=column)
         figure.update_yaxes(title=grid.index.name, autorange="reversed", showgrid=False, col=column)
-    return figure.update_layout(height=470)
+    return (
+        figure.update_layout(height=450).update_xaxes(type="category").update_yaxes(type="category")
+    )
 
 
 def confusion_matrices(predictions: pd.DataFrame, detect: str) -> Any:
@@ -76,7 +121,8 @@ def confusion_matrices(predictions: pd.DataFrame, detect: str) -> Any:
     for _ in range(2):
         binary = binary.groupby(level=0, sort=False).sum().T
     grids = {"(a) All classes": counts, f"(b) {detect} against the rest": binary}
-    return count_grids(grids, {t: grid.div(grid.sum(axis=1), axis=0) for t, grid in grids.items()})
+    shares = {title: grid.div(grid.sum(axis=1), axis=0) for title, grid in grids.items()}
+    return count_grids(grids, shares, "%{text:,} X-rays, %{z:.1%} of the true class")
 
 
 def training_curves(histories: pd.DataFrame, **facets: Any) -> Any:
@@ -84,11 +130,14 @@ def training_curves(histories: pd.DataFrame, **facets: Any) -> Any:
     names = {"val_accuracy": "validation", "accuracy": "training"}
     keys = [column for column in histories if column not in names]
     long = histories.rename(columns=names).melt(keys, list(names.values()), "split", "accuracy")
-    palette = colours(long["network"])
+    long = plain_table(long)
+    series = joined(long, ["network", facets.get("facet_col"), facets.get("facet_row")])
     figure = px.line(
-        long, "epoch", "accuracy", color="network", line_dash="split", color_discrete_map=palette,
-        **facets,
+        long, "epoch", "accuracy", color="network", line_dash="split", hover_name=series,
+        color_discrete_map=colours(long["network"]), custom_data=["split"], **facets,
     )  # fmt: skip
+    value = "%{customdata[0]} accuracy %{y:.1%}"
+    figure.update_traces(hovertemplate=hover("epoch %{x}", value, series=POINT))
     return tidy_facets(figure.update_yaxes(tickformat=".0%").update_layout(legend_title=""))
 
 
@@ -106,20 +155,28 @@ def against_chance(table: pd.DataFrame, x: str, colour: str, **facets: Any) -> A
 
 def trend(table: pd.DataFrame, x: str, colour: str, y_title: str, **options: Any) -> Any:
     """Our values with their intervals, joined along a numeric axis."""
-    table = _plottable(table)
+    table = _plottable(table, [colour, options.get("facet_col"), options.get("facet_row")])
     order = {key: table[key].unique() for key in (colour, options.get("facet_col")) if key}
     figure = px.line(
         table.sort_values(x, kind="stable"), x, "ours", color=colour, markers=True, error_y="above",
         error_y_minus="below", color_discrete_map=colours(table[colour]),
-        labels={"ours": y_title, colour: ""}, category_orders=order, **options,
+        labels={"ours": y_title, colour: ""}, category_orders=order,
+        hover_name="series", custom_data=["value"], **options,
     )  # fmt: skip
-    figure.update_traces(error_y={"thickness": 1.3, "width": 0})
+    figure.update_traces(
+        error_y={"thickness": 1.3, "width": 0},
+        hovertemplate=hover(f"{x} %{{x}}", f"{y_title} %{{customdata[0]}}", series=POINT),
+    )
     return tidy_facets(figure.update_yaxes(tickformat=".0%").update_layout(height=460))
 
 
 def reliability_diagram(bins: pd.DataFrame, colour: str) -> Any:
     """Accuracy against confidence. A calibrated model lies on the diagonal."""
-    figure = trend(bins, "confidence", colour, "accuracy", hover_data=["n"])
+    figure = trend(bins, "confidence", colour, "accuracy")
     line = {"dash": "dash", "width": 1, "color": "black"}
-    figure.add_scatter(x=[0.4, 1], y=[0.4, 1], mode="lines", line=line, name="perfect")
-    return figure.update_xaxes(tickformat=".0%", title="probability given to the chosen class")
+    figure.add_scatter(
+        x=[0.4, 1], y=[0.4, 1], mode="lines", line=line, name="perfect", hoverinfo="skip"
+    )
+    return figure.update_xaxes(
+        tickformat=".0%", hoverformat=".1%", title="probability given to the chosen class"
+    )

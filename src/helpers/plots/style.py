@@ -1,9 +1,13 @@
 """One look for every figure: Okabe and Ito's colour-blind-safe palette, with fixed meanings."""
 
+import re
+import textwrap
 from collections.abc import Iterable
+from html import escape
 from itertools import cycle
 from typing import Any
 
+import pandas as pd
 import plotly.graph_objects as go
 import plotly.io as pio
 
@@ -16,7 +20,9 @@ FIXED = {
     **{"ensemble": BLUE, "stronger model": ORANGE},
     **{"no leakage": BLUE, "unseen images": SKY, "paper's way": ORANGE},
 }
-WIDTH = 1000
+# In pixels. A figure is as wide as its place; WIDTH is that of its PNG, and about what JupyterLab
+# gives it in a window of 1,280. TOP holds a LINE of title, one of note, and panels' headings.
+WIDTH, HEIGHT, TOP, LINE = 860, 480, 95, 22
 CONFIG = {"showSendToCloud": False, "displaylogo": False}  # no button that uploads an X-ray
 
 TEMPLATE = go.layout.Template(layout=pio.templates["simple_white"].layout).update(
@@ -25,7 +31,12 @@ TEMPLATE = go.layout.Template(layout=pio.templates["simple_white"].layout).updat
         "colorway": PALETTE,
         "yaxis": {"showgrid": True, "gridcolor": "#E8E8E8"},
         "title": {"x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 26}, "font": {"size": 17}},
-        "margin": {"t": 105, "l": 60, "r": 30, "b": 50},
+        "margin": {"t": TOP, "l": 60, "r": 30, "b": 50},
+        "legend": {
+            **{"orientation": "h", "traceorder": "normal", "x": 0.5, "xanchor": "center"},
+            **{"yref": "container", "y": 0.005, "yanchor": "bottom"},
+        },
+        "hoverlabel": {"align": "left"},
     }
 )
 pio.templates.default = TEMPLATE
@@ -38,6 +49,79 @@ def colours(names: Iterable[str]) -> dict[str, str]:
     return {name: colour or next(spare) for name, colour in fixed.items()}
 
 
+def plain(text: object) -> str:
+    """Text that plotly cannot take for markup."""
+    return escape(str(text), quote=False)
+
+
+def plain_table(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.astype(dict.fromkeys(table.select_dtypes("category"), object))
+    return table.map(lambda value: plain(value) if isinstance(value, str) else value)
+
+
+def wrapped(text: str, characters: int) -> list[str]:
+    return [plain(line) for line in textwrap.wrap(text, characters, break_on_hyphens=False)]
+
+
+def joined(table: pd.DataFrame, keys: Iterable[str | None]) -> pd.Series:
+    """Each row's values of those keys that are given, as the name of its series."""
+    values = table[list(dict.fromkeys(filter(None, keys)))].astype(str)
+    return pd.Series([", ".join(row) for row in values.to_numpy()], table.index, name="series")
+
+
+def hover(*lines: str, series: str = "%{meta}") -> str:
+    """A hover template: the series in bold, by default the trace's `meta`, over its values."""
+    return "<br>".join([f"<b>{series}</b>", *lines]) + "<extra></extra>"
+
+
 def tidy_facets(figure: Any) -> Any:
     """Head plotly express's panels with the value alone, not "column=value"."""
     return figure.for_each_annotation(lambda note: note.update(text=note.text.split("=", 1)[-1]))
+
+
+def square_panels(figure: Any) -> Any:
+    """Keep each panel square at any width, if its two axes have one range."""
+    figure.update_xaxes(constrain="domain")
+    return figure.for_each_yaxis(lambda y: y.update(scaleanchor=y.anchor, constrain="domain"))
+
+
+def _heading(title: str, characters: int) -> list[str]:
+    """Its lines. A bracket at its end gets one of its own."""
+    parts = re.split(r" (?=\([^(]*$)", title)
+    return [line for part in parts for line in wrapped(part, characters)]
+
+
+def head_panels(figure: Any, rows: list[str], columns: list[str], side: str) -> Any:
+    """Headings over the columns, and at the "left" or "right" of the rows, which stay beside
+    their panels when those shrink to squares. The top margin grows to hold them.
+    """
+    common = {
+        "xref": "x domain",
+        "yref": "y domain",
+        "showarrow": False,
+        "exclude_empty_subplots": False,
+    }
+    headings = [_heading(title, 110 // max(4, len(columns))) for title in columns]
+    for column, lines in enumerate(headings, 1):
+        place = {
+            "x": 0.5,
+            "y": 1,
+            "xanchor": "center",
+            "yanchor": "bottom",
+            "row": 1,
+            "col": column,
+        }
+        figure.add_annotation(text="<br>".join(lines) or " ", **place, **common)
+    for row, title in enumerate(rows, 1):
+        if side == "left":
+            text, place = (
+                "<br>".join(_heading(title, 15)),
+                {"x": 0, "xanchor": "right", "xshift": -6, "col": 1},
+            )
+        else:
+            text, place = (
+                plain(title),
+                {"x": 1, "xanchor": "left", "textangle": 90, "col": len(columns)},
+            )
+        figure.add_annotation(text=text or " ", y=0.5, yanchor="middle", row=row, **place, **common)
+    return figure.update_layout(margin_t=TOP + 17 * (max(1, *map(len, headings)) - 1))

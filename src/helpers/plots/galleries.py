@@ -1,6 +1,5 @@
 """Figures of X-rays. Pixels go in plotly Image traces, which is how a report recognises them."""
 
-from html import escape
 from typing import Any
 
 import numpy as np
@@ -10,28 +9,24 @@ from plotly.subplots import make_subplots
 
 from helpers.data.splits import hash_fraction
 from helpers.images.pixels import load_pixels
-from helpers.plots.style import WIDTH
+from helpers.plots.style import WIDTH, head_panels, square_panels
+
+LEFT, FEWEST_COLUMNS = (
+    115,
+    4,
+)  # pixels for the rows' headings; fewer panels leave the row part empty
 
 
-def _heading(title: str) -> str:
-    return escape(title, quote=False).replace(" (", "<br>(")
-
-
-def grid(rows: list[str], columns: list[str]) -> Any:
-    """Empty square panels, with headings at the left and on top."""
-    headings = [_heading(title) for title in columns] if any(columns) else None
-    spacing = {"horizontal_spacing": 0.04 / len(columns), "vertical_spacing": 0.04 / len(rows)}
-    figure = make_subplots(len(rows), len(columns), column_titles=headings, **spacing)
-    for row, title in enumerate(rows, 1):
-        figure.add_annotation(
-            text=_heading(title), xref="paper", x=0, xanchor="right", xshift=-8,
-            yref="paper", y=1 - (row - 0.5) / len(rows), yanchor="middle", showarrow=False,
-        )  # fmt: skip
-    side = min(200, (WIDTH - 240) // len(columns))
+def grid(rows: list[str], columns: list[str], right: int = 10) -> Any:
+    """Empty square panels, with headings at the left and on top, and a margin at the `right`."""
+    places = max(len(columns), FEWEST_COLUMNS)
+    specs = [[{} if place < len(columns) else None for place in range(places)] for _ in rows]
+    spacing = {"horizontal_spacing": 0.04 / places, "vertical_spacing": 0.04 / len(rows)}
+    figure = make_subplots(len(rows), places, specs=specs, **spacing)
     figure.update_xaxes(visible=False).update_yaxes(visible=False, autorange="reversed")
-    margin = {"l": 130, "r": WIDTH - 130 - side * len(columns), "t": 115, "b": 15}
-    figure.update_layout(height=130 + side * len(rows), margin=margin)
-    return figure.update_annotations(font_size=13)
+    head_panels(square_panels(figure), rows, columns, side="left")
+    height = figure.layout.margin.t + (WIDTH - LEFT - right) // places * len(rows) + 15
+    return figure.update_layout(height=height, margin={"l": LEFT, "r": right, "b": 15})
 
 
 def gallery(rows: dict[str, Any], columns: list[str] | None = None) -> Any:

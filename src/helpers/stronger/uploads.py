@@ -11,7 +11,7 @@ import pandas as pd
 
 from helpers.models.stronger import Model
 from helpers.plots.controls import Panel
-from helpers.plots.heat import explained
+from helpers.stronger.explanation import explained
 from helpers.stronger.screening import predict_files, summary
 
 FIGURE = """<figure style="display: inline-block">

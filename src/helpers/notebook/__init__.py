@@ -1,0 +1,1 @@
+"""What a notebook needs of the kernel that runs it."""

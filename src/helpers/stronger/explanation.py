@@ -1,0 +1,21 @@
+"""Where the stronger model looks in one file."""
+
+import io
+
+from PIL import Image, ImageOps
+
+from helpers.images.pixels import resize
+from helpers.images.reader import read_xray
+from helpers.models.heatmaps import occluded
+from helpers.models.stronger import Model
+from helpers.plots.heat import tinted
+
+
+def explained(model: Model, path: str, label: str) -> bytes:
+    """A PNG of the X-ray, tinted where hiding it most weakens the model's case for `label`."""
+    image = read_xray(path)
+    maps = occluded(model, resize(image, model.size), patch=0.2, stride=0.1)
+    picture = Image.fromarray(tinted(resize(image, 512), maps[model.classes.index(label)]))
+    shape = ImageOps.contain(Image.fromarray(image), picture.size).size
+    picture.resize(shape).save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
