@@ -460,3 +460,41 @@ def test_a_column_that_may_be_the_labels_is_asked_about(tmp_path, folders, wrong
     write_sheet(tmp_path / "readings.csv", "file,gt", rows)
     with pytest.raises(InputError, match="are the classes folder1 .* or gt .* --label-column 'gt'"):
         read(tmp_path)
+
+
+def test_a_folder_may_name_both_a_split_and_a_class(tmp_path):
+    touch(tmp_path, [f"{split}_{label}/1.png" for split in ("Train", "Test") for label in CLASSES])
+    xrays = read(tmp_path).xrays
+    assert (xrays["split"] + "_" + xrays["label"] + "/1.png").tolist() == [
+        *xrays["file"].str.lower()
+    ]
+
+
+@pytest.mark.parametrize("layout", ["{p}/{v}.png", "{p}_{v}.png", "scan{p}{v}.dcm"])
+def test_a_sheet_may_label_patients_and_not_files(tmp_path, layout):
+    files = {layout.format(p=p + 1, v=v + 1): p for p, v in VISITS}
+    for seed, (file, p) in enumerate(files.items()):
+        write_dicom(tmp_path / file, seed, PatientID=str(p + 1) if ".dcm" in file else "")
+    rows = [f"{p + 1},{CLASSES[p % 2]}" for p in range(13)]
+    write_sheet(tmp_path / "patients.csv", "Patient ID,Diagnosis", rows)
+    xrays, settings = own_xrays(tmp_path), own_settings(tmp_path)
+    assert by_file(xrays, "label") == {file: CLASSES[p % 2] for file, p in files.items()}
+    assert_patients(xrays, files)
+    assert unreadable(settings, settings.datasets)["file"].tolist() == ["patients.csv, row 14"]
+
+
+def test_a_patients_number_is_not_taken_for_a_files(tmp_path):
+    touch(tmp_path, [f"{n}.png" for n in range(8)])
+    rows = [f"{7 - n},{n}.dcm,{CLASSES[n % 2]}" for n in range(8)]
+    write_sheet(tmp_path / "labels.csv", "patient,file,label", rows)
+    with pytest.raises(InputError, match="No column of .* names any of the 8 images"):
+        read(tmp_path / "labels.csv")
+
+
+def test_a_patients_folder_joins_an_anonymisers_ids(tmp_path):
+    """Each study has its own PatientID, and one patient has six studies."""
+    studies = [0] * 5 + list(range(12))
+    files = {f"{CLASSES[p % 2]}/p{p}/{s}{v}.dcm": p for s, p in enumerate(studies) for v in "ab"}
+    for seed, file in enumerate(files):
+        write_dicom(tmp_path / file, seed, PatientID=f"A{seed // 2}")
+    assert_patients(own_xrays(tmp_path), files)

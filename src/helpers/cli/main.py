@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import io
 import sys
 from importlib import import_module
 from typing import Any
@@ -90,6 +91,8 @@ def parser() -> argparse.ArgumentParser:
 def main(argv: list[str] | None = None) -> None:
     arguments = vars(parser().parse_args(argv))
     name = arguments.pop("command")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         getattr(import_module(f"helpers.cli.{name}"), name)(**arguments)
     except (InputError, OSError) as error:

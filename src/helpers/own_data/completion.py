@@ -43,9 +43,8 @@ def _read(settings: Settings) -> dict[Path, Reading]:
 def _is_split(site: pd.Series, source: pd.Series) -> bool:
     """Whether a site's split is given. A lone `train` or `val` folder gives none."""
     given = {*source.dropna()}
-    return site.notna().any() and (
-        "test" in given or len(given) > 1 or site.count() < len(source) and given == {"validation"}
-    )
+    holds_out = given == {"validation"} and source.isna().any()
+    return bool(site.notna().any() and ("test" in given or len(given) > 1 or holds_out))
 
 
 def _datasets(readings: dict[Path, Reading], split: Any) -> dict[str, Any]:
@@ -104,7 +103,8 @@ def complete(settings: Settings, to_train: bool = True) -> Settings:
     if to_train and len(classes) < 2:
         raise InputError(
             f"The X-rays have the one class {some(classes)}: two are needed. Give a folder per "
-            "class, or a label sheet. `cxr-repro describe` shows how they were read."
+            "class, or name the labels with --label-column. "
+            "`cxr-repro describe` shows how they were read."
         )
     datasets = _datasets(readings, given.get("split") or {})
     found = {"datasets": datasets} | first_roles(list(datasets))

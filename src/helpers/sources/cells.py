@@ -46,7 +46,10 @@ def _separator(lines: list[str]) -> str:
 
     def regular_lines(separator: str) -> int:
         rows = csv.reader(filter(str.strip, lines), delimiter=separator, skipinitialspace=True)
-        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+        try:
+            return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+        except csv.Error:
+            return 0
 
     return max("\t;,|", key=regular_lines)
 
@@ -131,5 +134,5 @@ def read_grids(path: Path) -> list[Grid]:
             content = start + file.read(MAX_BYTES)
         _require_small(path, len(content))
         return [_text_grid(content)]
-    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, CalamineError, csv.Error) as error:
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, CalamineError) as error:
         raise InputError(f"Cannot read {path} as a label sheet: {error}") from error

@@ -115,6 +115,10 @@ class Evidence:
             and not (column.is_used or column.remark)
         ]
 
+    def levels(self) -> list[Column]:
+        """The levels of folders that nothing has claimed, outermost first."""
+        return [column for column in self.free(FOLDERS) if column.name != SPLIT_FOLDER]
+
     def named(self, names: list[str], values: pd.Series) -> pd.Series:
         """Which of the values an option's names mean, whatever their case and punctuation."""
         keys = values.map({value: class_key(value) for value in values.unique()})
@@ -125,7 +129,10 @@ class Evidence:
     def use(self, what: str, columns: list[Column], note: str = "") -> None:
         for column in columns:
             column.is_used = True
-        self.facts[what] = "; ".join([" and ".join(map(str, columns)), *filter(None, [note])])
+        parts = [column.name for column in columns if column.origin == FILE_NAMES]
+        origins = [str(column) for column in columns if column.origin != FILE_NAMES]
+        origins += [f"{FILE_NAMES} ({', '.join(parts)})"] * bool(parts)
+        self.facts[what] = " and ".join(origins) + f"; {note}" * bool(note)
 
     def shown(self, column: Column) -> str:
         return f"{column.name} ({some(sorted(self.values(column).unique()))})"

@@ -1,5 +1,6 @@
 """Columns that answer yes or no, such as a sheet's column for each finding."""
 
+import numpy as np
 import pandas as pd
 
 ONE_HOT = "one-hot columns"  # the name of the column that stands for them
@@ -18,14 +19,14 @@ def answers(cells: pd.Series) -> pd.Series | None:
     return cells.map({cell: ANSWERS[cell.casefold()] for cell in distinct}).astype(int)
 
 
-def one_hot(table: pd.DataFrame) -> tuple[list[str], list[str]]:
+def one_hot(columns: dict[str, pd.Series]) -> tuple[list[str], pd.Series]:
     """The longest run of columns of which each row ticks one, and the heading that each ticks.
     A few rows may tick none.
     """
-    flags, best = {heading: answers(table[heading]) for heading in table}, list[str]()
+    flags, best = {heading: answers(cells) for heading, cells in columns.items()}, list[str]()
     headings = list(flags)
     for start in range(len(headings)):
-        ticks, ticked = pd.Series(0, table.index).to_numpy(), 0
+        ticks, ticked = np.zeros(len(columns[headings[start]]), int), 0
         for stop, heading in enumerate(headings[start:], start + 1):
             flag = flags[heading]
             if flag is None or flag.min() < 0 or (ticks := ticks + flag.to_numpy()).max() > 1:
@@ -34,6 +35,6 @@ def one_hot(table: pd.DataFrame) -> tuple[list[str], list[str]]:
             if ticked > 1 and ticks.mean() >= 0.95 and stop - start > len(best):
                 best = headings[start:stop]
     if not best:
-        return [], []
+        return [], pd.Series()
     run = pd.DataFrame({heading: flags[heading] for heading in best})
-    return best, run.idxmax(axis=1).where(run.any(axis=1), "").tolist()
+    return best, run.idxmax(axis=1).where(run.any(axis=1), "").astype(object)

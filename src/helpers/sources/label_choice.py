@@ -83,7 +83,7 @@ def _in_folders(evidence: Evidence, must_choose: bool) -> Column | None:
     """The first level that is like classes. A lower one that holds nearly all the X-rays is its
     rival if its names recur in several folders, or if they alone are diagnoses.
     """
-    levels = [c for c in evidence.free(FOLDERS) if re.fullmatch(r"folder\d+", c.name)]
+    levels = evidence.levels()
     levels = [
         level
         for at, level in enumerate(levels)
@@ -152,11 +152,6 @@ def _only_candidate(evidence: Evidence) -> Column | None:
             f"the sheet has a column for each finding: {some(flags, 20)}. "
             "Say which to detect, with --detect NAME"
         )
-    if columns:
-        raise evidence.question(
-            f"which column holds the labels: {some([c.name for c in columns], 20)}? "
-            "Name it with --label-column, or give --label-column none"
-        )
     return None
 
 
@@ -178,8 +173,10 @@ def _ask_about_rivals(evidence: Evidence, names: Column) -> None:
 
 
 def by_class_names(evidence: Evidence, classes: Collection[str]) -> Column | None:
-    """The nearest folder above each X-ray that names one of a profile's classes."""
-    levels = [column for column in evidence.free(FOLDERS) if column.name.startswith("folder")]
+    """The nearest folder above each X-ray that names a profile's class, unless a sheet labels."""
+    if any(column.role == "label" for column in evidence.free()):
+        return None
+    levels = evidence.levels()
     nearest = pd.Series("", evidence.xrays.index, object)
     for level in levels:
         is_class = level.cells.map(class_key).isin(classes)

@@ -106,10 +106,9 @@ def _from_flag(evidence: Evidence, column: Column, flags: pd.Series) -> Column:
 def _columns(evidence: Evidence, only_class: str, classes: Collection[str]) -> list[Column]:
     options = evidence.options
     chosen = evidence.find(options.label_column)
-    finding = next(
-        (c for c in evidence.free() if class_key(c.name) == class_key(options.detect or "")), None
-    )
-    if finding and chosen in (None, finding) and (flags := answers(finding.cells)) is not None:
+    finding = evidence.find(options.detect)
+    allowed = [chosen] if chosen else evidence.free()
+    if finding and finding in allowed and (flags := answers(finding.cells)) is not None:
         return [_from_flag(evidence, finding, flags)]
     if options.label_column == NONE and not chosen:
         return []
@@ -138,7 +137,9 @@ def find_labels(evidence: Evidence, only_class: str, classes: Collection[str]) -
     X-rays are of the `only_class`.
     """
     if not (columns := _columns(evidence, only_class, classes)):
-        evidence.facts["Labels"] = "none found, so the X-rays are one class, named like the folder"
+        evidence.facts["Labels"] = (
+            "none found, so the X-rays are one class (--label-column names a column)"
+        )
         columns = [Column("", FOLDERS, pd.Series(only_class, evidence.xrays.index, object))]
     findings: dict[int, dict[str, str]] = {}
     for column in columns:

@@ -37,11 +37,12 @@ class Names:
         self.above = [[fold(part) for part in xray.parts[::-1]] for xray in xrays]
         self.folders = {folder for folders in self.above for folder in folders}
         self.endings: dict[int, dict[tuple[str, ...], list[int]]] = {}
-        self.groups: Matches = defaultdict(list)
+        self.groups: dict[int, Matches] = defaultdict(lambda: defaultdict(list))  # by level
         self.patients: Matches = defaultdict(list)
         for number, (xray, patient) in enumerate(zip(xrays, dicom_patients, strict=True)):
-            for name in {*self.above[number], re.split("[ _.-]", fold(xray.stem))[0]}:
-                self.groups[name].append(number)
+            start = re.split("[ _.-]", fold(xray.stem))[0]
+            for level, name in enumerate([start, *map(fold, xray.place)]):
+                self.groups[level][name].append(number)
             if patient:
                 self.patients[patient].append(number)
 
@@ -82,13 +83,15 @@ class Names:
         return matches
 
     def studies(self, cells: Iterable[str]) -> Matches:
-        """By the name of a folder, the start of a file's name, or the DICOM PatientID."""
-        matches = {cell: self.groups.get(_parse(cell).name, []) for cell in cells}
+        """By one level of folders, the start of the files' names, or the DICOM PatientID:
+        whichever the most cells fit.
+        """
+        names = {cell: _parse(cell).name for cell in cells}
+        ways = [(names, groups) for groups in self.groups.values()]
         if self.patients:
-            matches = {
-                c: found or self.patients.get(patient_key(c), []) for c, found in matches.items()
-            }
-        matches = {cell: found for cell, found in matches.items() if found}
+            ways.append(({cell: patient_key(cell) for cell in names}, self.patients))
+        fits = ({c: groups[k] for c, k in keys.items() if k in groups} for keys, groups in ways)
+        matches = max(fits, key=len)
         return matches if len(matches) >= FEWEST_GROUPS else {}
 
 

@@ -14,7 +14,7 @@ HEADINGS = {  # as `plain` spells them
     "file": r"(image|img|file|imagefile|xray)(s|path|name|id|index)?|path",
     "label": r"(finding|class)?labels?|class(name)?|category|diagnosis|findings?|condition"
     r"|disease|target",
-    "patient": r"(patient|subject|participant|pt)(id|no|number|code|name)?|caseid|pid|mrn",
+    "patient": r"(patient|subject|participant)(id|no|number|code|name)?|(case|pt|p)id|mrn",
     "site": r"site(id|name)?|hospital|centre|center|clinic|institution",
     "split": r"split|set|subset|partition",
 }

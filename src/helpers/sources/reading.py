@@ -85,14 +85,24 @@ def _described_order(evidence: Evidence) -> list[str]:
     return list(columns["label"].values.unique())
 
 
-def _decide(evidence: Evidence, only_class: str, classes: Collection[str]) -> pd.DataFrame:
+def _only_class(evidence: Evidence, source: Path) -> str:
+    """The name of the innermost folder that holds all the X-rays, splits aside."""
+    name = source.name if source.is_dir() else source.stem
+    for level in evidence.levels():
+        if len(names := level.cells[evidence.kept].unique()) != 1 or not names[0]:
+            break
+        name = names[0]
+    return name
+
+
+def _decide(evidence: Evidence, source: Path, classes: Collection[str]) -> pd.DataFrame:
     """What the options name is set aside first, so that nothing else is made of it."""
     select(evidence)
     for option, name in _column_options(evidence.options):
         if option != "--keep" and (column := evidence.find(name)):
             column.is_used = True
     sites, splits = find_sites(evidence), find_splits(evidence)
-    labels = find_labels(evidence, only_class, classes)
+    labels = find_labels(evidence, _only_class(evidence, source), classes)
     if labels.empty:
         reasons = pd.Series(evidence.left_out).value_counts()
         raise evidence.question(
@@ -115,7 +125,7 @@ def read_source(source: Path, options: Options, classes: Collection[str] = ()) -
     columns = [("--file-column", options.file_column), *_column_options(options)]
     unmet, order = _unmet(evidence, columns, "column"), _described_order(evidence)
     try:
-        xrays = _decide(evidence, _only_class(evidence, source), classes)
+        xrays = _decide(evidence, source, classes)
     except InputError as error:  # a mistyped option is the likelier cause
         raise InputError("\n".join([*unmet.values(), str(error)])) from None
     for option, kind, names in [
@@ -130,15 +140,3 @@ def read_source(source: Path, options: Options, classes: Collection[str] = ()) -
     left_out.index = evidence.xrays["file"][left_out.index]
     unused = evidence.unused + _unused_columns(evidence)
     return Reading(xrays, evidence.facts, left_out, missing, unused, unmet, order, bool(sheets))
-
-
-def _only_class(evidence: Evidence, source: Path) -> str:
-    """The name of the innermost folder that holds all the X-rays, splits aside."""
-    names = [source.name if source.is_dir() else source.stem]
-    for column in (column for column in evidence.columns if column.name.startswith("folder")):
-        if column.in_sheet:
-            continue
-        if column.cells[evidence.kept].nunique() != 1 or evidence.values(column).empty:
-            break
-        names.append(evidence.values(column).iloc[0])
-    return names[-1]

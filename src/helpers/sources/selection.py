@@ -61,8 +61,8 @@ def select(evidence: Evidence) -> None:
         for value in (unwanted := _not_frontal_xrays(column)):
             reason = f"not a frontal X-ray: {column.name} is {value}"
             evidence.leave_out(column.values.index[column.values == value], reason)
-        filters += [column] * bool(unwanted)
-    if filters:
-        evidence.use("Rows chosen by", filters)
-        for column in filters[: len(options.keep)]:
-            column.is_used = False  # it may still be the label, the site or the split
+        if unwanted:
+            column.is_used = True
+            filters.append(column)
+    if filters:  # A column that keeps rows may still give the labels, the sites or the split.
+        evidence.facts["Rows chosen by"] = " and ".join(map(str, filters))

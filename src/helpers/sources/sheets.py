@@ -69,9 +69,9 @@ def _matches(column: pd.Series, names: Names, beside: Path, trusted: bool) -> tu
         return {}, False
     for spellings in filter(None, [{cell: cell for cell in cells}, without_tag(cells)]):
         files = names.files(spellings, beside)
-        found = files or names.studies(spellings)
+        found = max(files, names.studies(spellings) if len(files) < len(cells) else {}, key=len)
         if found and (trusted or not numbers or len(found) > len(cells) / 2):
-            return {spellings[cell]: xrays for cell, xrays in found.items()}, bool(files)
+            return {spellings[cell]: xrays for cell, xrays in found.items()}, found is files
     return {}, False
 
 
@@ -81,7 +81,11 @@ def _key(
     """The column that names the most X-rays one by one or, failing that, by study or patient."""
     picked = [heading for heading in table if chosen and plain(heading) == plain(chosen)]
     headed = picked or [heading for heading in table if role_of(heading) == "file"]
-    for headings in (headed, [] if picked else [h for h in table if h not in headed]):
+    others = [] if picked else [heading for heading in table if heading not in headed]
+    if headed or any(map(_names_image, table.head(1).to_numpy().ravel())):
+        # If the files that it names are not here, patient 7 is not the file 7.png.
+        others = [heading for heading in others if not table[heading].str.isdecimal().any()]
+    for headings in (headed, others):
         ranked = []
         for heading in headings:
             trusted = heading in headed or role_of(heading) == "patient"
@@ -125,6 +129,7 @@ def join(name: str, grid: Grid, names: Names, beside: Path, chosen: str | None) 
                 )
         pairs += [(row, number) for number in found]
         if not found:
-            missing.append(cell or f"row {row}, which names no file")
+            is_private = not are_files and role_of(key) == "patient"
+            missing.append(cell if cell and not is_private else f"{name}, row {row}")
     rows, xrays = map(list, zip(*pairs, strict=True))
     return Sheet(name, table.loc[rows].set_axis(xrays), rows, key, [*dict.fromkeys(missing)])
