@@ -213,6 +213,25 @@ def test_signed_pixels_and_padding(path):
     check(path, dataset, [[0, 0, 51, 255]])
 
 
+@pytest.mark.parametrize("ends", [(3900, 4095), (4095, 3900)])
+def test_a_range_of_padding_takes_no_contrast(path, ends):
+    body = XRAY.astype(np.uint16) * 4
+    padded = dicom(np.vstack([body, np.linspace(3900, 4095, 320).astype("u2").reshape(8, 40)]))
+    for field, end in zip(["PixelPaddingValue", "PixelPaddingRangeLimit"], ends, strict=True):
+        padded.add_new(field, "US", end)
+    assert_array_equal(read_xray(save(path, padded))[:32], XRAY)
+
+
+@pytest.mark.parametrize("wrapper", ["j2k", "jp2"])
+@pytest.mark.parametrize("transformed", [False, True])
+def test_jpeg_2000_in_ybr_full(path, wrapper, transformed):
+    """Some writers give that name to RGB that the codec transformed."""
+    ybr = np.dstack([XRAY, np.full_like(XRAY, 128), np.full_like(XRAY, 128)])
+    pixels, expected = (COLOUR, LUMA) if transformed else (ybr, XRAY)
+    frame = imagecodecs.jpeg2k_encode(pixels, codecformat=wrapper, reversible=True, mct=transformed)
+    check(path, compressed(dicom(ybr, "YBR_FULL"), uid.JPEG2000Lossless, frame), expected, atol=1)
+
+
 def test_float_pixels(path):
     dataset = dicom(BitsAllocated=32, FloatPixelData=(XRAY / 255).astype("<f4").tobytes())
     del dataset.PixelData, dataset.BitsStored, dataset.HighBit, dataset.PixelRepresentation
@@ -300,7 +319,17 @@ def test_messages_quote_no_field(path):
     assert reason(save(path, dataset)) == "damaged or truncated DICOM"
 
 
-def test_a_report_is_not_an_image(path):
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_an_xray_named_dcm_counts_wherever_it_is_cut(tmp_path):
+    whole = save(path := tmp_path / "a.dcm", dicom()).read_bytes()
+    for kept in range(700):
+        path.write_bytes(whole[:kept])
+        assert is_image(path), kept
+
+
+@pytest.mark.parametrize("name", ["SR000001", "report.dcm", "report.DICOM"])
+def test_a_report_is_not_an_image(tmp_path, name):
+    path = tmp_path / name
     dataset = dicom(SOPClassUID=uid.BasicTextSRStorage)
     del dataset[0x00280000:]
     assert not is_image(save(path, dataset))

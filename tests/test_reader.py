@@ -168,6 +168,15 @@ def test_a_12_bit_jpeg(path, options):
     assert "over the limit" in reason(path)
 
 
+@quick
+@given(bits=st.integers(9, 15), excess=st.floats(0, 1), count=st.integers(1, 4))
+def test_hot_pixels_do_not_change_the_rest(bits, excess, count):
+    pixels = np.linspace(0, 2**bits - 1, 80 * 80).astype(np.uint16)
+    expected = pixels >> (bits - 8)
+    pixels[9 : 9 + count], expected[9 : 9 + count] = 2**bits + int(excess * (2**bits - 1)), 255
+    assert_array_equal(to_grey(pixels.reshape(80, 80)).ravel(), expected)
+
+
 def test_a_burnt_in_marker_does_not_darken_the_picture():
     pixels, expected = TWELVE.copy(), XRAY.copy()
     pixels[:2, :2], expected[:2, :2] = 65535, 255

@@ -33,6 +33,7 @@ CODECS = {
     **dict.fromkeys(uid.JPEG2000TransferSyntaxes, "jpeg2k"),
 }
 PIXEL_FIELDS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
+CODESTREAM, CODING_STYLE = b"\xff\x4f\xff\x51", b"\xff\x52"  # JPEG 2000's markers
 DAMAGED = "damaged or truncated DICOM"
 BAD_WINDOW = "the DICOM window makes no sense for these pixels; used their range instead"
 
@@ -41,8 +42,8 @@ def holds_image(path: Path) -> bool:
     """False for the reports and indexes that an export puts beside its images."""
     try:
         header = dcmread(path, force=True, stop_before_pixels=True)
-        kind = header.get("SOPClassUID") or header.file_meta.MediaStorageSOPClassUID
-        return "Rows" in header or "Image" in kind.name
+        kind = header.file_meta.get("MediaStorageSOPClassUID") or header.SOPClassUID
+        return not header or "Rows" in header or "Image" in kind.name  # Empty, if cut short.
     except Exception:
         return True
 
@@ -83,11 +84,15 @@ def _decode(dataset: Dataset) -> np.ndarray:
     frame = get_frame(dataset.PixelData, 0, number_of_frames=1)
     if not is_whole_jpeg(frame):
         raise InputError(DAMAGED)
+    is_ybr = dataset.PhotometricInterpretation == "YBR_FULL"
+    made_rgb = syntax == uid.JPEGExtended12Bit
+    if is_ybr and CODECS[syntax] == "jpeg2k":
+        frame = frame[frame.index(CODESTREAM) :]  # A JP2 wrapper may name another colour space.
+        made_rgb = _has_colour_transform(frame)
     stored = getattr(imagecodecs, f"{CODECS[syntax]}_decode")(frame)
     if stored.shape[:2] != (dataset.Rows, dataset.Columns):
         raise InputError(DAMAGED)
-    made_rgb = syntax == uid.JPEGExtended12Bit or CODECS[syntax] == "jpeg2k"
-    if dataset.PhotometricInterpretation == "YBR_FULL" and not made_rgb:
+    if is_ybr and not made_rgb and stored.ndim == 3:
         return stored[..., 0]
     if dataset.PixelRepresentation == 1 and stored.dtype.kind == "u":  # JPEG knows no sign.
         spare = 32 - dataset.BitsStored
@@ -95,6 +100,14 @@ def _decode(dataset: Dataset) -> np.ndarray:
     if CODECS[syntax] != "jpeg2k":  # The bits above the stored ones may hold an overlay.
         return stored & min(2**dataset.BitsStored - 1, np.iinfo(stored.dtype).max)
     return stored
+
+
+def _has_colour_transform(codestream: bytes) -> bool:
+    """Whether JPEG 2000 itself turned RGB to luma and chroma, which its decoder then undoes."""
+    at = 2
+    while codestream[at : at + 2] != CODING_STYLE and at < len(codestream):
+        at += 2 + int.from_bytes(codestream[at + 2 : at + 4])
+    return bool(codestream[at + 8])
 
 
 def _display(stored: np.ndarray, dataset: Dataset) -> tuple[np.ndarray, str]:
@@ -116,6 +129,15 @@ def _number(field: Any) -> float:
     return float(str(np.ravel(field)[0]).replace(",", "."))
 
 
+def _unpadded(stored: np.ndarray, dataset: Dataset) -> Any:
+    """An index of the pixels that are not padding, which is one value or a range of them."""
+    ends = [dataset.get(field) for field in ("PixelPaddingValue", "PixelPaddingRangeLimit")]
+    if not (ends := [end for end in ends if isinstance(end, int)]):
+        return ...
+    body = (stored < min(ends)) | (stored > max(ends))
+    return body if body.any() else ...
+
+
 def _grey(stored: np.ndarray, dataset: Dataset) -> tuple[np.ndarray, str]:
     if dataset.get("ModalityLUTSequence"):
         values, slope, intercept = _look_up(stored, dataset.ModalityLUTSequence[0]), 1.0, 0.0
@@ -123,22 +145,21 @@ def _grey(stored: np.ndarray, dataset: Dataset) -> tuple[np.ndarray, str]:
         values = stored
         slope = _number(dataset.get("RescaleSlope") or 1)
         intercept = _number(dataset.get("RescaleIntercept") or 0)
-    note = ""
+    note, body = "", _unpadded(stored, dataset)
     if dataset.get("VOILUTSequence") or dataset.get("WindowWidth") is not None:
         try:
             picture = _by_level(
                 values,
                 lambda v: np.rint(255 * _window(v * slope + intercept, dataset)).astype(np.uint8),
             )
-            if _is_legible(picture, values):
+            if _is_legible(picture[body], values[body]):
                 return picture, ""
         except (ValueError, TypeError, AttributeError):  # Half a window, or not numbers.
             pass
         note = BAD_WINDOW
     # Without a window, all that a rescale can change is the direction.
-    padding = dataset.get("PixelPaddingValue")
-    if isinstance(padding, int) and (body := values[stored != padding]).size:
-        values = values.clip(body.min(), body.max())
+    if body is not ...:
+        values = values.clip(values[body].min(), values[body].max())
     picture = to_grey(values)
     if dataset.BitsAllocated == 1:
         picture = picture * 255

@@ -45,12 +45,16 @@ def _scale(values: np.ndarray) -> np.ndarray:
     """
     values = values.astype(np.result_type(values.dtype, np.float32))
     low, high = _range_in_use(values)
-    full = 1 if high <= 1 else max(256, 2 ** int(high).bit_length())
+    full = _full_scale(high)
     if low == high or (low >= 0 and high - low >= full / 2):
         levels = np.floor(values * (256 / full))
     else:
         levels = np.rint((values - low) * (255 / (high - low)))
     return np.nan_to_num(levels.clip(0, 255), copy=False).astype(np.uint8)
+
+
+def _full_scale(highest: float) -> int:
+    return 1 if highest <= 1 else max(256, 2 ** int(highest).bit_length())
 
 
 def _range_in_use(values: np.ndarray) -> tuple[float, float]:
@@ -65,6 +69,11 @@ def _range_in_use(values: np.ndarray) -> tuple[float, float]:
     low, high = np.percentile(values, [1, 99])
     if reach := 2 * (high - low):
         values = values[(values >= low - reach) & (values <= high + reach)]
+    usual = np.percentile(values, 99.9, method="higher")
+    if _full_scale(usual) < _full_scale(values.max()) and usual > values.min():
+        # The brightest thousandth does not decide how many bits are in use.
+        full = _full_scale(usual)
+        values = values[values <= 1 if full == 1 else values < full]
     return float(values.min()), float(values.max())
 
 

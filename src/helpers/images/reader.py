@@ -13,9 +13,10 @@ from helpers.errors import InputError
 from helpers.images.grey import TOO_LARGE, check_size, flatten, is_whole_jpeg, to_grey
 
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")
+DICOM_SUFFIXES = {".dcm", ".dicom"}
 SUFFIXES = {
+    *DICOM_SUFFIXES,
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
-    *(".dcm", ".dicom"),
     *(".jp2", ".j2k", ".jxl", ".heic", ".heif", ".avif", ".pgm", ".ppm"),  # reported, but not read
 }
 OTHER_SUFFIXES = {
@@ -34,7 +35,8 @@ def is_image(path: Path) -> bool:
     """Whether a file met in a folder counts as an X-ray. A broken one does, to be reported."""
     if path.name.startswith(".") or path.name.upper() == "DICOMDIR" or "__MACOSX" in path.parts:
         return False
-    if path.suffix.lower() in SUFFIXES:
+    named_dicom = path.suffix.lower() in DICOM_SUFFIXES  # as reports are, too
+    if path.suffix.lower() in SUFFIXES and not named_dicom:
         return True
     if path.suffix.lower() in OTHER_SUFFIXES:
         return False
@@ -47,7 +49,7 @@ def is_image(path: Path) -> bool:
 
         return holds_image(path)
     cut_short = len(head) < HEAD and path.name[-1].isdigit() and path.is_file()  # as in IM000001
-    return bool(PICTURE.match(head) or TIFF.match(head) or cut_short)
+    return bool(named_dicom or PICTURE.match(head) or TIFF.match(head) or cut_short)
 
 
 def is_dicom(path: str | Path) -> bool:
