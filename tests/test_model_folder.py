@@ -2,8 +2,13 @@
 
 import hashlib
 import json
+import os
+import shutil
+from dataclasses import replace
+from itertools import count
 
 import numpy as np
+import pandas as pd
 import pytest
 from makers import texture
 from PIL import Image
@@ -11,7 +16,7 @@ from safetensors.numpy import load_file, save_file
 
 from helpers.errors import InputError
 from helpers.networks.weights import find_network
-from helpers.stronger.model_folder import load_model, save_model
+from helpers.stronger.model_folder import load_model, require_room, save_model
 from helpers.stronger.screening import predict_files
 
 NORM = ["gamma", "beta", "moving_mean", "moving_variance"]
@@ -82,10 +87,93 @@ def test_saving_keeps_all_that_was_loaded(folder, tmp_path):
     ],
 )
 def test_a_model_that_cannot_be_trusted_is_refused(folder, change, message):
-    card = folder / "model.json"
-    card.write_text(json.dumps(json.loads(card.read_text()) | change))
+    edit(folder, change)
     with pytest.raises(InputError, match=message):
         load_model(folder)
+
+
+def edit(folder, change):
+    card = folder / "model.json"
+    card.write_text(json.dumps(json.loads(card.read_text()) | change))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"classes": ["well", "ill"]}, {"blend": [0.25, 1.5]}, {"encoder": {"size": 56, "blocks": 1}}],
+)
+def test_a_new_model_notices_an_edit(folder, tmp_path, change):
+    save_model(load_model(folder), new := tmp_path / "new")
+    edit(new, {})
+    assert load_model(new).classes == CARD["classes"]
+    edit(new, change)
+    with pytest.raises(InputError, match=f"was edited: the model has {next(iter(change))}"):
+        load_model(new)
+
+
+def test_a_model_opens_whatever_batch_it_was_trained_with(folder):
+    edit(folder, {"heads": CARD["heads"] | {"batch": 4096}})
+    assert load_model(folder).committee.heads.batch == 4096
+
+
+@pytest.mark.parametrize("text", ['{"format": "layers-model"}', '{"format": 1}', "[", ""])
+def test_another_tools_model_is_never_replaced(tmp_path, text):
+    (tmp_path / "model.json").write_text(text)
+    with pytest.raises(InputError, match="is not a model"):
+        require_room(tmp_path, overwrite=True)
+
+
+def killed_saves(model, start, monkeypatch, **tables):
+    """Save into `start`, and copy it as a kill before each change to the disk would leave it."""
+    copies, numbers = [], count()
+
+    def after_copying(operation):
+        def run(*arguments, **options):
+            copies.append(start.with_name(f"killed{next(numbers)}"))
+            shutil.copytree(start, copies[-1])
+            return operation(*arguments, **options)
+
+        return run
+
+    with monkeypatch.context() as patch:
+        for name in ("fsync", "rename", "replace", "unlink", "rmdir"):
+            patch.setattr(os, name, after_copying(getattr(os, name)))
+        save_model(model, start, overwrite=True, **tables)
+    return [*copies, start]
+
+
+@pytest.fixture
+def small(folder, monkeypatch):
+    """A model whose saved backbone is a single number, as it is copied many times."""
+    blocks = "helpers.stronger.model_folder._blocks_in_use"
+    monkeypatch.setattr(blocks, lambda _: {"embeddings.": np.zeros(1)})
+    return load_model(folder)
+
+
+def test_a_killed_save_leaves_the_old_model_or_the_new(small, tmp_path, monkeypatch):
+    old, new = (pd.DataFrame({"of": [name]}) for name in ("ill", "new"))
+    save_model(small, target := tmp_path / "target", scores=old, unreadable=old)
+    (target / "notes.txt").write_text("mine")
+    model, found = replace(small, classes=["new", "well"]), set()
+    for copy in killed_saves(model, target, monkeypatch, scores=new):
+        if (copy / "scores.csv").exists():  # even before anything opens the folder
+            card = json.loads((copy / "model.json").read_text())
+            assert pd.read_csv(copy / "scores.csv")["of"][0] == card["classes"][0]
+        found.add(which := load_model(copy).classes[0])
+        assert pd.read_csv(copy / "scores.csv")["of"][0] == which
+        assert (copy / "unreadable.csv").exists() == (which == "ill")
+        assert (copy / "notes.txt").read_text() == "mine"
+    assert found == {"ill", "new"}
+
+
+def test_a_killed_first_save_leaves_a_whole_model_or_room_for_one(small, tmp_path, monkeypatch):
+    (target := tmp_path / "target").mkdir()
+    for copy in killed_saves(small, target, monkeypatch):
+        try:
+            save_model(small, copy)
+        except InputError as error:
+            assert "holds a model already" in str(error)
+        assert load_model(copy).classes == small.classes
+        assert len(list(copy.iterdir())) == 3
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):

@@ -106,17 +106,30 @@ def test_each_file_gets_a_row_and_only_an_xray_gets_a_label(walk, tmp_path, caps
     (tmp_path / "broken.png").write_text("no picture")
     monkeypatch.chdir(tmp_path)
     extra = ["--heatmaps", str(walk / "heat")]
-    table = predict(walk, ".", "missing.png", extra=extra).set_index("path")
+    table = predict(walk, ".", extra=extra).set_index("path")
     assert list(table) == ["label", "p_tb", "p_healthy", "note"]
     labelled = table["label"] != ""
     assert table.loc[labelled, "label"].to_dict() == {"'=new.png": "tb", "well.png": "healthy"}
     assert table["p_tb"].notna().equals(labelled) and (table["note"] == "").equals(labelled)
-    assert "inverted" in table["note"]["inverted.png"] and "no such" in table["note"]["missing.png"]
-    assert "7 files: " in (said := capsys.readouterr().out)
-    assert "3 unlike the training X-rays, 2 unreadable" in said
+    assert "inverted" in table["note"]["inverted.png"]
+    assert "6 files: " in (said := capsys.readouterr().out)
+    assert "3 unlike the training X-rays, 1 unreadable" in said
     assert sorted(path.name for path in (walk / "heat").iterdir()) == ["1_=new.png", "6_well.png"]
     red = np.asarray(Image.open(walk / "heat/1_=new.png"), int) @ [1, 0, -1]
     assert red[180:300, 100:220].mean() > red.mean() + 20
+
+
+def test_a_slip_costs_no_earlier_predictions(walk, tmp_path):
+    predict(walk, good := walk / "clinic/tb/1.dcm")
+    earlier = (walk / "out.csv").read_bytes()
+    for paths, message in [
+        ([tmp_path / "mistyped"], "No such file or folder.*mistyped"),
+        ([good, tmp_path / "mistyped.png"], "No such file or folder.*mistyped"),
+        ([walk / "clinic/tb/cut.dcm"], "None of the files can be read.*cut.dcm"),
+    ]:
+        with pytest.raises(SystemExit, match=message):
+            predict(walk, *paths)
+        assert (walk / "out.csv").read_bytes() == earlier
 
 
 def test_a_name_that_is_not_unicode_costs_only_its_own_row(walk, tmp_path):

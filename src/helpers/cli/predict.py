@@ -12,7 +12,7 @@ from helpers.progress import progress
 from helpers.scores.sheets import as_csv
 from helpers.sources.tree import refuse_to_write_in
 from helpers.stronger.model_folder import load_model
-from helpers.stronger.screening import UNREADABLE, find_films, predict_files, summary
+from helpers.stronger.screening import find_xrays, predict_files, require_readable, summary
 
 HEADER = b"path,label,p_"
 
@@ -26,7 +26,7 @@ def _require_replaceable(csv: Path) -> None:
 
 
 def _write_heatmaps(model: Model, results: pd.DataFrame, folder: Path) -> None:
-    """A picture per labelled film, numbered by its row, since file names may repeat."""
+    """A picture per labelled X-ray, numbered by its row, since file names may repeat."""
     from helpers.stronger.explanation import explained
 
     labelled = results[results["label"] != ""]
@@ -41,17 +41,19 @@ def predict(paths: list[str], model_folder: str, csv: str | None, heatmaps: str 
     refuse_to_write_in([*filter(Path.is_dir, sources)], [*filter(None, [table, pictures])])
     if pictures in {source.parent for source in sources if source.is_file()}:
         raise InputError(f"{pictures} holds X-rays: give the heatmaps a folder of their own")
+    files = find_xrays(paths)
+    model = load_model(model_folder)
     if table:
         _require_replaceable(table)
         table.parent.mkdir(parents=True, exist_ok=True)
-    model = load_model(model_folder)
-    results = predict_files(model, find_films(paths))
+    results = predict_files(model, files)
     if table:
+        if table.exists():
+            require_readable(results)
         write_whole(table, as_csv(results))
     else:
         sys.stdout.buffer.write(as_csv(results))
     print(summary(results), file=sys.stdout if table else sys.stderr, flush=True)
     if pictures:
         _write_heatmaps(model, results, pictures)
-    if results["note"].str.startswith(UNREADABLE).all():
-        raise InputError("None of the files can be read: the note column says why")
+    require_readable(results)

@@ -9,11 +9,11 @@ from helpers.data.manifest import load_manifest, unreadable
 from helpers.errors import InputError
 from helpers.models import stronger
 from helpers.own_data import complete, keep_apart, summary
-from helpers.places import typed_path, write_whole
+from helpers.places import typed_path
 from helpers.scores.layout import layout
 from helpers.scores.metrics import score
 from helpers.scores.predictions import NO_LEAKAGE
-from helpers.scores.sheets import as_csv, list_unreadable
+from helpers.scores.sheets import count_unreadable
 from helpers.settings.profiles import own_profile
 from helpers.sources.tree import refuse_to_write_in
 from helpers.stronger.model_folder import require_room, save_model
@@ -52,8 +52,8 @@ def train(paths: list[str], out: str, profile: str, overwrite: bool, **options: 
     model = stronger.fit(xrays, settings)
     predictions = stronger.evaluate(model, xrays)
     scores = _held_out_scores(predictions)
-    save_model(model, target, overwrite)
-    write_whole(target / "scores.csv", as_csv(scores))
+    left_out = unreadable(settings, settings.audit.datasets)
+    save_model(model, target, overwrite, scores, left_out)
     clean = predictions[~predictions["leaked"]]
     print(f"\n{_held_out_line(xrays.loc[clean.index])}")
     if len(clean):
@@ -65,6 +65,5 @@ def train(paths: list[str], out: str, profile: str, overwrite: bool, **options: 
         print(f"predict would give no label to {clean['flagged'].sum()} of them.")
     for label in (label for label in settings.classes if label not in {*clean["label"]}):
         print(f"'{label}' has no such test X-ray, and so no score.")
-    left_out = list_unreadable(unreadable(settings, settings.audit.datasets), target)
-    print(f"Wrote the model and scores.csv to {target}. {left_out}".strip())
+    print(f"Wrote the model and scores.csv to {target}. {count_unreadable(left_out)}".strip())
     print("A high score can come from outside the lungs: check with `cxr-repro audit`.")

@@ -16,6 +16,11 @@ def as_csv(table: pd.DataFrame) -> bytes:
     return table.to_csv(index=False, float_format="%.6g").encode()
 
 
+def count_unreadable(files: pd.DataFrame) -> str:
+    count = f"{len(files):,} unreadable file{'s' * (len(files) > 1)}"
+    return f"Left out {count}: see unreadable.csv" if len(files) else ""
+
+
 def list_unreadable(files: pd.DataFrame, folder: Path) -> str:
     """Write unreadable.csv and return a sentence that counts it. With no such files, remove an
     earlier list and return "".
@@ -25,4 +30,4 @@ def list_unreadable(files: pd.DataFrame, folder: Path) -> str:
         path.unlink(missing_ok=True)
         return ""
     write_whole(path, as_csv(files))
-    return f"Left out {len(files):,} unreadable file{'s' * (len(files) > 1)}: see {path.name}"
+    return count_unreadable(files)

@@ -1,10 +1,12 @@
 """A trained model as a folder of JSON and safetensors files, which hold no code and no path."""
 
+import hashlib
 from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field, PositiveFloat, ValidationError
+import pandas as pd
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, ValidationError
 from safetensors import safe_open
 from safetensors.numpy import load_file, save
 
@@ -12,14 +14,24 @@ from helpers.cache import content_id
 from helpers.errors import InputError
 from helpers.models.stronger import Model
 from helpers.networks.weights import Network
-from helpers.places import typed_path, write_whole
+from helpers.places import typed_path
+from helpers.scores.sheets import as_csv
 from helpers.settings.stronger import Encoder, Heads
 from helpers.stronger.committee import Committee
 from helpers.stronger.novelty import Typical
 from helpers.stronger.patches import Backbone
+from helpers.stronger.saving import (
+    BACKBONE,
+    CARD,
+    DRAFT,
+    SCORES,
+    TRAINED,
+    UNREADABLE,
+    finish_saving,
+    replace_files,
+)
 
 FORMAT = 1  # a new one must go on reading the old: see tests/test_model_folder.py
-CARD, BACKBONE, TRAINED = "model.json", "dinov2.safetensors", "trained.safetensors"
 
 
 class Preprocessing(BaseModel):
@@ -32,22 +44,46 @@ class Version(BaseModel):
     format: int
 
 
-class Card(Version):
+class TrainedHeads(Heads):
+    batch: PositiveInt  # a profile's limit on it does not bind a model that is trained already
+
+
+class Description(BaseModel):
+    """All that the answers depend on, besides the weights. The trained weights carry a copy."""
+
     classes: Annotated[list[str], Field(min_length=2)]
     preprocessing: Preprocessing
     encoder: Encoder
-    heads: Heads
+    heads: TrainedHeads
     blend: tuple[PositiveFloat, PositiveFloat]
+
+
+class Checksums(Version):
     sha256: dict[str, str]  # the start of each file's
 
 
+class Card(Description, Checksums):
+    """The content of model.json."""
+
+
+def _holds_our_model(folder: Path) -> bool:
+    """Other tools write a model.json too."""
+    try:
+        return TRAINED in Checksums.model_validate_json((folder / CARD).read_bytes()).sha256
+    except (OSError, ValidationError):
+        return False
+
+
 def require_room(folder: Path, overwrite: bool) -> None:
-    """A model goes into a new or empty folder or, if asked, over another model."""
-    if (folder / CARD).is_file():
+    """A model goes into a new or empty folder or, if asked, over another of our models."""
+    finish_saving(folder)
+    if _holds_our_model(folder):
         if not overwrite:
             raise InputError(f"{folder} holds a model already: add --overwrite, or choose another")
-    elif folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise InputError(f"{folder} exists and is not a model: choose a new or empty folder")
+    elif folder.exists() and (folder.is_file() or {*folder.iterdir()} - {folder / DRAFT}):
+        raise InputError(
+            f"{folder} exists and is not a model of cxr-repro's: choose a new or empty folder"
+        )
 
 
 def _blocks_in_use(backbone: Backbone) -> dict[str, np.ndarray]:
@@ -57,26 +93,50 @@ def _blocks_in_use(backbone: Backbone) -> dict[str, np.ndarray]:
         return {name: checkpoint.get_tensor(name) for name in names if name.startswith(used)}
 
 
-def save_model(model: Model, folder: str | Path, overwrite: bool = False) -> None:
-    require_room(folder := Path(folder), overwrite)
-    typical = {f"typical.{name}": value for name, value in model.typical._asdict().items()}
-    trained = {k: np.ascontiguousarray(v) for k, v in (model.committee.weights | typical).items()}
-    for name, tensors in {BACKBONE: _blocks_in_use(model.backbone), TRAINED: trained}.items():
-        write_whole(folder / name, save(tensors))
-    card = Card(
-        format=FORMAT,
+def save_model(
+    model: Model,
+    folder: str | Path,
+    overwrite: bool = False,
+    scores: pd.DataFrame | None = None,
+    unreadable: pd.DataFrame | None = None,
+) -> None:
+    """Save the model and its tables together or not at all. An earlier model's tables go."""
+    require_room(folder := typed_path(folder), overwrite)
+    description = Description(
         classes=model.classes,
         preprocessing=Preprocessing(),
         encoder=model.backbone.encoder,
-        heads=model.committee.heads,
+        heads=TrainedHeads(**dict(model.committee.heads)),
         blend=model.blend,
-        sha256={name: content_id(folder / name) for name in (BACKBONE, TRAINED)},
     )
-    write_whole(folder / CARD, (card.model_dump_json(indent=1) + "\n").encode())
+    typical = {f"typical.{name}": value for name, value in model.typical._asdict().items()}
+    trained = {k: np.ascontiguousarray(v) for k, v in (model.committee.weights | typical).items()}
+    files = {
+        BACKBONE: save(_blocks_in_use(model.backbone)),
+        TRAINED: save(trained, {"description": description.model_dump_json()}),
+    }
+    sums = {name: hashlib.sha256(content).hexdigest()[:20] for name, content in files.items()}
+    card = Card(format=FORMAT, sha256=sums, **dict(description))
+    files[CARD] = (card.model_dump_json(indent=1) + "\n").encode()
+    if scores is not None:
+        files[SCORES] = as_csv(scores)
+    if unreadable is not None and len(unreadable):
+        files[UNREADABLE] = as_csv(unreadable)
+    replace_files(folder, files)
+
+
+def _require_unedited(card: Card, folder: Path) -> None:
+    """The weights of the first models that were released carry no description to compare."""
+    with safe_open(folder / TRAINED, "numpy") as weights:
+        saved = (weights.metadata() or {}).get("description")
+    for field, value in Description.model_validate_json(saved) if saved else ():
+        if getattr(card, field) != value:
+            raise InputError(f"{folder / CARD} was edited: the model has {field} {value}")
 
 
 def _read_card(folder: Path) -> Card:
     try:
+        finish_saving(folder)
         text = (folder / CARD).read_bytes()
         if (version := Version.model_validate_json(text).format) > FORMAT:
             raise InputError(f"{folder} has format {version}, which needs a newer cxr-repro")
@@ -84,6 +144,7 @@ def _read_card(folder: Path) -> Card:
         for name in (BACKBONE, TRAINED):
             if content_id(folder / name) != card.sha256.get(name):
                 raise InputError(f"{folder / name} is damaged, or belongs to another model")
+        _require_unedited(card, folder)
     except OSError as error:
         raise InputError(
             f"{folder} is not a model folder: {error.filename}: {error.strerror}"

@@ -22,10 +22,12 @@ from helpers.stronger.patches import encode
 UNREADABLE = "unreadable: "
 
 
-def find_films(sources: Iterable[str | Path]) -> list[str]:
+def find_xrays(sources: Iterable[str | Path]) -> list[str]:
     """The given files, and the images in the given folders except masks, each once."""
     paths, sources = [], [typed_path(source) for source in sources]
     for source in sources:
+        if not source.exists():
+            raise InputError(f"No such file or folder: {source}")
         paths += [f.path for f in walk(source).xrays] if source.is_dir() else [source]
     if not paths:
         raise InputError(f"No images in {', '.join(map(str, sources))}")
@@ -50,6 +52,13 @@ def predict_files(model: Model, paths: list[str]) -> pd.DataFrame:
     return pd.DataFrame({"path": paths, "label": labels, **columns, "note": notes})
 
 
+def require_readable(results: pd.DataFrame) -> None:
+    """Call before writing, so that a run that read nothing replaces no earlier predictions."""
+    if results["note"].str.startswith(UNREADABLE).all():
+        path, note = results.iloc[0][["path", "note"]]
+        raise InputError(f"None of the files can be read. {path} is {note}")
+
+
 def summary(results: pd.DataFrame) -> str:
     labels = results.loc[results["label"] != "", "label"].value_counts()
     unreadable = results["note"].str.startswith(UNREADABLE).sum()
@@ -68,11 +77,12 @@ def _predict_unchanged(model: Model, files: pd.DataFrame) -> pd.DataFrame:
 
 def kept_predictions(model: Model, paths: list[str]) -> pd.DataFrame:
     """`predict_files` for a notebook, which should rerun at once while nothing has changed."""
-    return _predict_unchanged(model, inspect_files(paths))
+    require_readable(results := _predict_unchanged(model, inspect_files(paths)))
+    return results
 
 
 def as_manifest(results: pd.DataFrame, model: Model) -> pd.DataFrame:
-    """The films that got a label, as X-rays of that class."""
+    """The files that got a label, as X-rays of that class."""
     labelled = results[results["label"] != ""]
     return labelled.assign(
         id=identify(labelled["path"]),
