@@ -51,6 +51,7 @@ case ${1:-} in
   --lab)
     exec jupyter lab --notebook-dir "$root" --ServerApp.ip=localhost \
       --ServerApp.tornado_settings='{"websocket_max_message_size": 1000000000}' \
+      --FileContentsManager.pre_save_hook=helpers.notebook.saving.without_machine_details \
       --LabApp.default_url=/lab/tree/notebooks/00_start_here.ipynb "${@:2}"
     ;;
   --refresh) exec cxr-repro refresh "${@:2}" ;;

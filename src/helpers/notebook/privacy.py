@@ -4,6 +4,7 @@ import sys
 
 import ipywidgets
 from IPython import get_ipython
+from IPython.core import page
 from IPython.display import display
 
 from helpers.notebook.session import is_watched
@@ -16,6 +17,7 @@ def _divert_cell(_: object = None) -> None:
     The widget never lets go, so it also gets the traceback, and what a thread prints later.
     """
     sys.stdout.flush()
+    sys.stderr.flush()
     request = get_ipython().get_parent()["header"]["msg_id"]
     output = ipywidgets.Output()
     display(output)
@@ -28,8 +30,10 @@ def keep_outputs_unsaved() -> None:
     """
     if not is_watched() or "google.colab" in sys.modules:
         return
-    events = get_ipython().events
-    if _divert_cell not in events.callbacks["pre_run_cell"]:
-        events.register("pre_run_cell", _divert_cell)
+    shell = get_ipython()
+    if _divert_cell not in shell.events.callbacks["pre_run_cell"]:
+        shell.events.register("pre_run_cell", _divert_cell)
+        # The answer to `name?` quotes the value, and would otherwise go round the widget.
+        shell.set_hook("show_in_pager", page.as_hook(page.display_page), 0)
         _divert_cell()
     print(NOTICE)

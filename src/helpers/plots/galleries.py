@@ -20,7 +20,7 @@ LEFT, FEWEST_COLUMNS = (
 def grid(rows: list[str], columns: list[str], right: int = 10) -> Any:
     """Empty square panels, with headings at the left and on top, and a margin at the `right`."""
     places = max(len(columns), FEWEST_COLUMNS)
-    specs = [[{} if place < len(columns) else None for place in range(places)] for _ in rows]
+    specs: Any = [[{} if place < len(columns) else None for place in range(places)] for _ in rows]
     spacing = {"horizontal_spacing": 0.04 / places, "vertical_spacing": 0.04 / len(rows)}
     figure = make_subplots(len(rows), places, specs=specs, **spacing)
     figure.update_xaxes(visible=False).update_yaxes(visible=False, autorange="reversed")

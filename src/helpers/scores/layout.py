@@ -6,6 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+# Ten columns then fit JupyterLab in a window of 1,280 px. It keeps inline styles, and no others,
+# in a notebook that the reader has not yet run.
+NARROW = "font-family: Helvetica, Arial, sans-serif; font-size: 12px"
+
 
 @dataclass(repr=False)
 class Printed:
@@ -24,7 +28,8 @@ class Printed:
             return "<br>".join([f"<b>{first}</b>", *(f"<small>{line}</small>" for line in rest)])
 
         safe = self.cells.map(markup).rename(index=_text, columns=_text)
-        return f"<p>{escape(self.caption)}</p>{safe.to_html(escape=False)}"
+        table = safe.to_html(escape=False).replace("<table", f'<table style="{NARROW}"', 1)
+        return f"<p>{escape(self.caption)}</p>{table}"
 
 
 def _text(label: object) -> str:
