@@ -14,23 +14,23 @@ from helpers.settings import load_profile
 from helpers.settings.data import Dataset
 from helpers.sources.published import scan
 
-FILMS = [f"{name}/{n}.png" for name in ("COVID-19", "Viral Pneumonia", "NORMAL") for n in range(8)]
+XRAYS = [f"{name}/{n}.png" for name in ("COVID-19", "Viral Pneumonia", "NORMAL") for n in range(8)]
 
 
 @pytest.fixture
 def own(tmp_path, empty_cache):
-    write_images(tmp_path / "mostafiz", FILMS)
+    write_images(tmp_path / "mostafiz", XRAYS)
     return load_profile(profile(tmp_path, "extends: cpu\ndata: ."))
 
 
 def test_junk_is_ignored_and_masks_are_paired(tmp_path, demo):
-    films = ["x/covid_19/images/a.PNG", "x/Non-COVID/images/a.png", "x/normal/b.png"]
+    xrays = ["x/covid_19/images/a.PNG", "x/Non-COVID/images/a.png", "x/normal/b.png"]
     masks = ["x/covid_19/lung masks/a.png", "x/covid_19/infection masks/a.png"]
     junk = ["__MACOSX/x/normal/b.png", "x/normal/._b.png", "x/readme.png", "x/Lung_Opacity/c.png"]
-    write_images(tmp_path, films + masks + junk)
+    write_images(tmp_path, xrays + masks + junk)
     found = scan(tmp_path, demo.datasets["radiography"], demo.classes).set_index("label")
     assert found["file"].to_dict() == dict(
-        zip(["covid", "pneumonia", "normal"], films, strict=True)
+        zip(["covid", "pneumonia", "normal"], xrays, strict=True)
     )
     paired = found[["lung_mask", "infection_mask"]]
     assert paired.loc["covid"].tolist() == [str(tmp_path / mask) for mask in masks]
@@ -39,11 +39,11 @@ def test_junk_is_ignored_and_masks_are_paired(tmp_path, demo):
 
 def test_only_one_of_covidqus_two_trees_is_read(tmp_path):
     trees = ["Lung Segmentation Data", "Infection Segmentation Data"]
-    write_images(tmp_path, [f"{tree}/{tree}/Val/{film}" for tree in trees for film in FILMS])
+    write_images(tmp_path, [f"{tree}/{tree}/Val/{xray}" for tree in trees for xray in XRAYS])
     for name, tree in zip(["paper", "cpu"], trees, strict=True):
         settings = load_profile(name)
         found = scan(tmp_path, settings.datasets["covidqu"], settings.classes)
-        assert found["file"].str.startswith(tree).sum() == len(found) == len(FILMS)
+        assert found["file"].str.startswith(tree).sum() == len(found) == len(XRAYS)
         assert set(found["split"]) == {"validation"}
 
 
@@ -58,7 +58,7 @@ def test_copies_share_a_group_and_a_patient(own):
 
 def test_a_changed_file_is_noticed(own):
     before = load_manifest(own, ["mostafiz"])
-    write_images(own.data / "mostafiz", FILMS[:1], first_seed=99)
+    write_images(own.data / "mostafiz", XRAYS[:1], first_seed=99)
     assert (load_manifest(own, ["mostafiz"])["id"] != before["id"]).sum() == 1
 
 
@@ -88,17 +88,17 @@ def test_the_cleaning_rules_at_their_limits(tmp_path, demo):
 
 
 @pytest.mark.parametrize(
-    "film, mask",
+    "xray, mask",
     [
         ("images/a/1.png", "masks/a/1.png"),
         ("a/1.png", "a/1_mask.png"),
         ("a/1.jpg", "a/Masks/1.png"),
     ],
 )
-def test_other_places_for_masks(tmp_path, film, mask):
-    write_images(tmp_path, [film, mask])
+def test_other_places_for_masks(tmp_path, xray, mask):
+    write_images(tmp_path, [xray, mask])
     found = scan(tmp_path, Dataset(title="own"), {"a": []})
-    assert found[["file", "lung_mask"]].to_numpy().tolist() == [[film, str(tmp_path / mask)]]
+    assert found[["file", "lung_mask"]].to_numpy().tolist() == [[xray, str(tmp_path / mask)]]
 
 
 @pytest.mark.parametrize("marks", [(1, 1), (1, 2), (255, 255), (128, 255)])
@@ -108,7 +108,7 @@ def test_a_mask_may_mark_each_lung_with_its_own_number(tmp_path, marks):
 
 
 def test_a_forbidden_folder_is_listed_as_unreadable(tmp_path, monkeypatch, empty_cache):
-    write_images(tmp_path / "mine", [*FILMS, "NORMAL/locked/a.png", "lost+found/a.png"])
+    write_images(tmp_path / "mine", [*XRAYS, "NORMAL/locked/a.png", "lost+found/a.png"])
     text = "extends: cpu\ndatasets: {mine: {title: Mine, folder: mine}}"
     settings, scandir = load_profile(profile(tmp_path, text)), os.scandir
 
@@ -118,6 +118,6 @@ def test_a_forbidden_folder_is_listed_as_unreadable(tmp_path, monkeypatch, empty
         return scandir(path)
 
     monkeypatch.setattr(os, "scandir", refusing)
-    assert len(load_manifest(settings, ["mine"])) == len(FILMS)
+    assert len(load_manifest(settings, ["mine"])) == len(XRAYS)
     (row,) = unreadable(settings, ["mine"]).itertuples()
     assert (row.file, row.reason) == ("NORMAL/locked", "a folder that cannot be read")

@@ -17,8 +17,8 @@ def test_a_profile_changes_only_what_it_names(tmp_path):
 
 
 def test_paths_are_relative_to_the_profile(tmp_path):
-    (tmp_path / "films").mkdir()
-    assert load_profile(profile(tmp_path, "extends: cpu\ndata: films")).data == tmp_path / "films"
+    (tmp_path / "xrays").mkdir()
+    assert load_profile(profile(tmp_path, "extends: cpu\ndata: xrays")).data == tmp_path / "xrays"
 
 
 def test_windows_files_load(tmp_path):

@@ -498,3 +498,21 @@ def test_a_patients_folder_joins_an_anonymisers_ids(tmp_path):
     for seed, file in enumerate(files):
         write_dicom(tmp_path / file, seed, PatientID=f"A{seed // 2}")
     assert_patients(own_xrays(tmp_path), files)
+
+
+def test_other_tables_and_kinds_of_a_class_change_nothing(tmp_path):
+    kinds = ["pneumonia/viral", "pneumonia/bacterial", "normal"]
+    touch(tmp_path, [f"{kinds[n % 3]}/{n}.png" for n in range(18)])
+    write_sheet(tmp_path / "classes.csv", "id,label", ["0,normal", "1,pneumonia"])
+    write_sheet(tmp_path / "README.txt", 'The "data', ["has, 3 parts", "2"])
+    (tmp_path / "empty.csv").touch()
+    reading = read(tmp_path)
+    assert reading.facts == {"Labels": "folder names (folder1)"} and len(reading.unused) == 4
+
+
+def test_a_sheet_with_a_row_for_each_finding_and_reader(tmp_path):
+    touch(tmp_path, [f"a{n}.png" for n in range(24)])
+    findings = [["Mass", "Nodule"], ["No finding"] * 2]
+    rows = [f"a{n},{findings[n % 2][k]},R{(n + k) % 9}" for n in range(24) for k in (0, 1)]
+    write_sheet(tmp_path / "train.csv", "image_id,class_name,rad_id", rows)
+    assert counts(read(tmp_path, detect="nodule").xrays) == {"Nodule": 12, "no Nodule": 12}

@@ -28,13 +28,15 @@ def _held_out_scores(predictions: pd.DataFrame) -> pd.DataFrame:
     return table[table["scoring"] == NO_LEAKAGE]
 
 
-def _held_out_line(held_out: pd.DataFrame) -> str:
-    """It claims nothing of patients who are unknown."""
-    line, unknown = f"Held out: {len(held_out):,} test X-rays", held_out["patient"].isna().sum()
-    if not unknown:
-        return f"{line} with no copy or patient in training."
-    whose = "Their patients are" if unknown == len(held_out) else f"For {unknown:,}, the patient is"
-    return f"{line} with no copy in training. {whose} unknown, so these scores may be too high."
+def _held_out_line(held_out: pd.DataFrame, trained: pd.DataFrame) -> str:
+    """It claims nothing of patients who are unknown, on either side."""
+    line = f"Held out: {len(held_out):,} test X-rays with no copy"
+    tested, others = (rows["patient"].isna().sum() for rows in (held_out, trained))
+    if not tested + others:
+        return f"{line} or patient in training."
+    some = f"For {tested:,} of them and {others:,} training X-rays, patients"
+    whose = "Their patients" if tested == len(held_out) else some
+    return f"{line} in training. {whose} are unknown, so these scores may be too high."
 
 
 def train(paths: list[str], out: str, profile: str, overwrite: bool, **options: Any) -> None:
@@ -55,7 +57,7 @@ def train(paths: list[str], out: str, profile: str, overwrite: bool, **options: 
     left_out = unreadable(settings, settings.audit.datasets)
     save_model(model, target, overwrite, scores, left_out)
     clean = predictions[~predictions["leaked"]]
-    print(f"\n{_held_out_line(xrays.loc[clean.index])}")
+    print("\n" + _held_out_line(xrays.loc[clean.index], xrays[xrays["split"] != "test"]))
     if len(clean):
         scored = scores[
             (scores["dataset"] == "all") & scores["class"].isin(["all", *clean["label"]])

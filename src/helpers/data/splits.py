@@ -184,6 +184,3 @@ def matched_sample(xrays: pd.DataFrame, like: pd.DataFrame, seed: int) -> pd.Dat
     """A sample with the class counts of `like` or, failing that, the largest in its proportions."""
     wanted, available = like["label"].value_counts(), xrays["label"].value_counts()
     return draw(xrays, (wanted * min(1, (available / wanted).min()) + 1e-9).to_dict(), seed)
-
-
-lottery = hash_fraction  # as notebook 12 calls it

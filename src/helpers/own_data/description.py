@@ -12,7 +12,8 @@ from helpers.data.splits import SPLITS, leaks
 from helpers.settings import Settings
 from helpers.sources.reading import Reading
 
-ABSENT = {
+ABSENT = {  # each fact in its order, with what to say if nothing gives it
+    "Files": "",
     "Labels": "",
     "Patients": "unknown: no sheet, header, folder or file name gives them",
     "Sites": "one",
@@ -34,7 +35,7 @@ def _section(title: str, lines: list[str]) -> list[str]:
 
 
 def _source(source: Path, reading: Reading, settings: Settings) -> list[str]:
-    facts = {"Files": ""} | ABSENT | reading.facts
+    facts = ABSENT | reading.facts
     rules = [d.split for d in settings.datasets.values() if source in (d.folder, d.sheet)]
     if (methods := {rule.method for rule in rules}) == {"grouped"}:
         facts["Split"] = ABSENT["Split"]
@@ -60,7 +61,7 @@ def _counts(xrays: pd.DataFrame) -> str:
     return counts.assign(all=counts.sum(axis=1)).rename_axis([None] * len(keys)).to_string()
 
 
-def patients_line(xrays: pd.DataFrame) -> str:
+def _patients_line(xrays: pd.DataFrame) -> str:
     known, unknown = xrays["patient"].count(), xrays["patient"].isna().sum()
     if not known:
         return "Patients are unknown, so one patient may be in both training and test."
@@ -69,7 +70,7 @@ def patients_line(xrays: pd.DataFrame) -> str:
 
 
 def _remarks(xrays: pd.DataFrame) -> Iterator[str]:
-    yield patients_line(xrays)
+    yield _patients_line(xrays)
     if copies := xrays.duplicated("group", keep=False).sum():
         yield f"{copies:,} X-rays have a copy among the others."
     if (largest := xrays["cluster"].value_counts().max()) > max(20, len(xrays) / 4):

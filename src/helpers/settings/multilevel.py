@@ -21,7 +21,7 @@ class Outliers(Section):
 
 
 class Distortion(Section):
-    """Ranges of size; each film draws its own amounts and directions."""
+    """Ranges of size; each X-ray draws its own amounts and directions."""
 
     degrees: tuple[float, float]
     zoom: tuple[Share, Share]

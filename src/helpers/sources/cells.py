@@ -56,7 +56,7 @@ def _separator(lines: list[str]) -> str:
 
 def _text_grid(content: bytes) -> Grid:
     """Quotation marks may stray, unless that could join several rows into one."""
-    text = UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or ""
+    text = UnicodeDammit(content or b"\n", user_encodings=ENCODINGS).unicode_markup or ""
     lines = io.StringIO(text, newline=None).readlines()
     separator = _separator(lines[:SAMPLE])
     read = functools.partial(csv.reader, delimiter=separator, skipinitialspace=True)

@@ -81,7 +81,7 @@ class Evidence:
 
     def single(self, column: Column, values: pd.Series, what: str) -> pd.Series:
         """What was made of a column's cells, once for each kept X-ray. Its rows must agree."""
-        values = values[values.notna() & ~values.index.isin(self.left_out)]
+        values = values[values.notna() & ~values.index.isin(self.left_out)].astype(object)
         values = values[~pd.MultiIndex.from_arrays([values.index, values]).duplicated()]
         for xray in values.index[values.index.duplicated()]:
             raise self.contradiction(column, xray, what)

@@ -40,7 +40,7 @@ def _read(stamps: list[tuple[str, int, int, int]]) -> list[list[str]]:
 def read_headers(paths: list[Path]) -> pd.DataFrame:
     """The FIELDS of the DICOM files among the paths, indexed by their position."""
     stamps = {}
-    for number, path in enumerate(paths):
+    for number, path in enumerate(progress(paths, desc="Finding DICOM files")):
         with suppress(OSError):
             if path.is_file() and is_dicom(path):
                 stamps[number] = stamp(path)

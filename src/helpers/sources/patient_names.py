@@ -17,8 +17,10 @@ Signs = dict[Column, pd.Series]  # the patient that each column gives, for the X
 def unlike_patients(names: pd.Series, labels: pd.Series) -> str:
     """Why the names cannot be patients', or "". Patients are many, with a few X-rays each."""
     sizes = names.value_counts()
-    if len(sizes) <= labels[names.index].nunique() or (len(sizes) < 5 and sizes.median() > 10):
-        return "too few names for patients"
+    # A few words, such as viral and bacterial, are likelier to be kinds than a few numbers are.
+    usual = 10 if all(re.search(r"\d", name) for name in sizes.index[:5]) else 4
+    if len(sizes) <= labels[names.index].nunique() or (len(sizes) < 5 and sizes.median() > usual):
+        return "too few names for patients, unless --patient-column says so"
     if sizes.median() > MOST_XRAYS / 2:
         return "too many X-rays to a name for patients"
     return "it holds dates" if are_dates(sizes.index) else ""

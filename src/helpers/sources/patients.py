@@ -85,6 +85,8 @@ def _may_be_patients(heading: str, names: pd.Series, labels: pd.Series, known: S
 def _ask_about_others(evidence: Evidence, labels: pd.Series, known: Signs) -> None:
     for column in (column for column in evidence.free() if not column.role):
         names = evidence.values(column)
+        if (column.cells.groupby(level=0).nunique() > 1).mean() > 0.1:
+            continue  # it describes an X-ray's several rows, as a reader or a box does
         names = names[~names.isin([*filter(is_nobody, names.unique())])]
         if _may_be_patients(column.name, names, labels, known):
             raise evidence.question(

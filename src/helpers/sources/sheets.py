@@ -14,6 +14,7 @@ from helpers.sources.matching import Matches, Names, without_tag
 from helpers.sources.names import fold, plain, role_of
 
 HEADER_WITHIN = 50  # rows
+NUMBER = re.compile(r"[-+]?\d*\.?\d*")
 
 
 class Sheet(NamedTuple):
@@ -64,13 +65,14 @@ def _matches(column: pd.Series, names: Names, beside: Path, trusted: bool) -> tu
     called 42.png, so numbers count only if they behave like the names of these X-rays.
     """
     cells = [cell for cell in column.unique() if cell]
-    numbers = all(re.fullmatch(r"[-+.\deE]+", cell) for cell in cells)
-    if numbers and not trusted and len(cells) < 0.9 * len(column):
+    if not trusted and len(cells) < 0.9 * len(column) and all(map(NUMBER.fullmatch, cells)):
         return {}, False
     for spellings in filter(None, [{cell: cell for cell in cells}, without_tag(cells)]):
         files = names.files(spellings, beside)
         found = max(files, names.studies(spellings) if len(files) < len(cells) else {}, key=len)
-        if found and (trusted or not numbers or len(found) > len(cells) / 2):
+        named = sum(map(len, found.values()))
+        fits = len(found) > len(cells) / 2 and named > len(names.xrays) / 2
+        if found and (trusted or fits or not all(map(NUMBER.fullmatch, found))):
             return {spellings[cell]: xrays for cell, xrays in found.items()}, found is files
     return {}, False
 

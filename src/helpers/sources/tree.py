@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from helpers.errors import InputError
 from helpers.images.reader import is_image, read_xray
+from helpers.progress import progress
 from helpers.sources.names import plain, printable
 
 MASKS = ["lung_mask", "infection_mask"]
@@ -111,7 +112,8 @@ def walk(root: Path, enters: Callable[[Path], bool] = lambda _: True) -> Listing
         raise InputError(f"No such folder: {root}")
     visited, forbidden = set(), list[OSError]()
     folders, others = defaultdict(list), []
-    for folder, children, files in os.walk(root, onerror=forbidden.append, followlinks=True):
+    tree = os.walk(root, onerror=forbidden.append, followlinks=True)
+    for folder, children, files in progress(tree, desc="Listing", unit=" folders"):
         if (real := os.path.realpath(folder)) in visited:
             children.clear()
             continue
