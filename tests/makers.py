@@ -68,3 +68,20 @@ def predictions(truth, probabilities, **columns):
 def profile(folder, text, name="mine"):
     (path := folder / f"{name}.yaml").write_text(text)
     return path
+
+
+def made_by(number, *names, profile="demo"):
+    """What a notebook saves, as a later one would get it."""
+    from helpers.notebook import Run
+
+    return Run(number, str(profile)).load(number, *names)
+
+
+def variables_of(number, until=None, profile="demo"):
+    """A notebook's variables after its method, or as soon as `until` is one of them."""
+    from helpers.notebook.cells import find_notebooks, run_cells
+
+    for variables in run_cells(*find_notebooks([number]), "method", profile=str(profile)):
+        if until in variables:
+            break
+    return variables

@@ -6,26 +6,28 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from makers import manifest, on_disk, own_settings, profile, texture, write_images
+from makers import (
+    made_by,
+    manifest,
+    on_disk,
+    own_settings,
+    profile,
+    texture,
+    variables_of,
+    write_images,
+)
 from PIL import Image
 
-from helpers.audit import inputs, shortcuts
-from helpers.audit.views import NO_LUNGS, perturbed, views
+from helpers import audit, fast, scores
+from helpers.audit import shortcuts
 from helpers.cli.main import main
 from helpers.data.manifest import phantom_folder
 from helpers.images.pixels import load_masks, load_pixels, read_each
-from helpers.models.finetuning import make_learner
-from helpers.settings import load_profile
 
 
-def examined(settings):
-    xrays = inputs.load_xrays(settings)
-    return shortcuts.trainable(xrays[xrays["folder"] == "covidqu"])
-
-
-def test_the_views_hide_what_they_should(demo):
-    few = examined(demo)[:4]
-    shown = {name: load_pixels(rows, 128) for name, rows in views(few, 0.1).items()}
+def test_the_views_hide_what_they_should():
+    few = made_by("01", "xrays")[:4]
+    shown = {name: load_pixels(rows, 128) for name, rows in made_by("13", "views")(few).items()}
     lungs = load_masks(few, "lung_mask", 128)
     assert not shown["lungs blacked out"][lungs].any() and not shown["lungs only"][~lungs].any()
     assert np.array_equal(shown["lungs only"] + shown["lungs blacked out"], shown["whole image"])
@@ -36,21 +38,17 @@ def test_the_views_hide_what_they_should(demo):
 @pytest.mark.parametrize("is_planted", [False, True])
 def test_a_planted_shortcut_trips_the_checks_and_clean_phantoms_do_not(is_planted, tmp_path):
     text = f"extends: demo\nphantoms: {{shortcut: {is_planted}}}\naudit: {{datasets: [covidqu]}}"
-    settings = load_profile(profile(tmp_path, text))
-    xrays, learner = examined(settings), make_learner(settings.audit.network, settings)
-    shown = views(xrays, settings.audit.border)
-    results = [
-        shortcuts.evaluate(shortcuts.train(learner, shown[name]), shown[name], view=name)
-        for name in NO_LUNGS
-    ]
-    flags = shortcuts.flag_views(shortcuts.balanced_accuracy(results, ["view"]))
+    notebook = variables_of("13", until="examined", profile=profile(tmp_path, text))
+    (xrays,), train = notebook["examined"].values(), notebook["train"]
+    shown = notebook["views"](xrays)
+    results = [notebook["evaluate"](train(shown[v]), shown[v], view=v) for v in shortcuts.NO_LUNGS]
+    flags = audit.flag_views(scores.balanced_accuracy(pd.concat(results), ["view"]))
     assert flags["shortcut"].tolist() == [is_planted, is_planted, False]
-    heat = shortcuts.heat_inside(
-        shortcuts.train(learner, xrays),
-        xrays[xrays["split"] == "test"],
-        settings.multilevel.heatmaps,
+    tested, how = xrays[xrays["split"] == "test"], notebook["settings"].multilevel.heatmaps
+    heat = audit.heat_inside(
+        fast.occlusion_maps(tested, train(xrays), how.patch, how.stride), tested
     )
-    assert shortcuts.flag_heat(heat)["shortcut"].any() == is_planted
+    assert audit.flag_heat(heat.assign(method="occlusion"))["shortcut"].any() == is_planted
 
 
 @pytest.mark.parametrize(
@@ -136,6 +134,6 @@ def test_the_source_check_splits_every_data_set():
 
 def test_a_resized_film_is_the_same_picture_on_fewer_pixels(tmp_path):
     xrays = on_disk(tmp_path, [texture(0)], ["covid"])
-    (smaller,) = read_each(perturbed(xrays, "resize", 0.5), np.asarray)
+    (smaller,) = read_each(made_by("13", "changed")(xrays, "resize", 0.5), np.asarray)
     assert smaller.shape == (32, 32)
     assert np.abs(smaller - texture(0).reshape(32, 2, 32, 2).mean(axis=(1, 3))).mean() < 6

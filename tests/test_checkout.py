@@ -21,7 +21,27 @@ def test_a_notebook_holds_demo_outputs_that_github_can_show(path):
     for cell in cells:
         kinds = {kind for output in cell.outputs for kind in output.get("data", {})}
         assert "application/vnd.plotly.v1+json" not in kinds, "run ./run_all.sh --refresh"
-        assert "image/png" in kinds or "report.figure(" not in cell.source
+        assert "image/png" in kinds or not re.search(r"(?m)^(run|result)\.figure", cell.source)
+
+
+@notebooks
+def test_a_notebook_imports_helpers_by_their_top_names_and_has_short_cells(path):
+    cells = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    assert not re.search(r"helpers\.\w+\.\w+", "\n".join(cells))
+    assert max(len(cell.splitlines()) for cell in cells) <= 35
+
+
+def test_imports_flow_one_way():
+    order = [
+        *("cache", "settings", "downloads", "images", "phantoms", "sources", "data", "own_data"),
+        *("networks", "fast", "models", "scores", "audit", "scorecard", "plots", "stronger"),
+        *("notebook", "benchmark", "cli"),
+    ]
+    for path in (source := PROJECT / "src/helpers").glob("*/**/*.py"):
+        later = order[order.index(path.relative_to(source).parts[0]) + 1 :]
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("helpers."):
+                assert node.module.split(".")[1] not in later, f"{path} imports {node.module}"
 
 
 def test_links_lead_somewhere():
@@ -39,8 +59,13 @@ def test_links_lead_somewhere():
 
 
 def test_git_ignores_real_xrays_and_users_results():
-    tracked = ["cpu/ensemble/table5.csv", "cpu/multilevel/figure3.png", "demo/ensemble/xrays/a.png"]
+    tracked = [
+        "cpu/ensemble/table5.csv",
+        "cpu/multilevel/figure3.png",
+        "demo-stored/ensemble/a.png",
+    ]
     ignored = ["cpu/ensemble/xrays/a.png", "cpu/ensemble/a.html", "mine/ensemble/table5.csv"]
+    ignored += ["demo/ensemble/xrays/a.png", "cpu-redrawn/ensemble/table5.csv", "index.html"]
     paths = [f"figures/{path}" for path in tracked + ignored]
     found = subprocess.run(
         ["git", "check-ignore", *paths], cwd=PROJECT, capture_output=True, text=True

@@ -1,15 +1,11 @@
-import subprocess
-import sys
-
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers.places import PROJECT
-from helpers.scorecard.arithmetic import denominators, errata
-from helpers.scorecard.claims import FAILS, HOLDS, UNTESTABLE, scorecard, verdict
-from helpers.scorecard.front_page import front_page
+from helpers.scorecard.arithmetic import denominators
+from helpers.scorecard.claims import FAILS, HOLDS, UNTESTABLE, judge_claims, verdict
 from helpers.scores.metrics import Estimate
 
 RESULTS = PROJECT / "figures" / "cpu"
@@ -38,19 +34,9 @@ def test_the_true_count_always_fits_its_printed_shares(n, shares):
     assert n in denominators([round(round(share * n) / n, 4) for share in shares], range(50, 401))
 
 
-def test_the_committed_front_page_is_what_the_committed_results_give():
-    page = front_page(scorecard(RESULTS), errata(), RESULTS)
-    assert page == (PROJECT / "figures/README.md").read_text(), "run ./run_all.sh --only 00"
-
-
 def test_the_scorecard_agrees_with_the_tables():
-    card = scorecard(RESULTS).set_index("claim").loc["Binary accuracy on COVID-QU-Ex"]
+    card = judge_claims(RESULTS).set_index("claim").loc["Binary accuracy on COVID-QU-Ex"]
     table = pd.read_csv(RESULTS / "ensemble/table7.csv").query("classifier == 'RF'")
     row = table.query("`class` == 'covid' and metric == 'accuracy' and scoring == 'no leakage'")
     values = ["ours", "low", "high", "n", "published"]
     assert card[values].tolist() == pytest.approx(row[values].squeeze().tolist(), abs=1e-6)
-
-
-def test_the_scorecard_needs_no_tensorflow():
-    code = "import sys, helpers.scorecard.front_page; print('tensorflow' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

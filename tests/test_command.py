@@ -8,6 +8,7 @@ from makers import profile
 from helpers.cli import notebooks, run
 from helpers.cli.main import main
 from helpers.errors import InputError
+from helpers.notebook.cells import find_notebooks
 
 
 def test_help_imports_nothing_heavy():
@@ -16,7 +17,7 @@ def test_help_imports_nothing_heavy():
 
 
 def test_notebooks_are_picked_by_number_or_name():
-    picked = notebooks.find_notebooks(["4", "01_data_cleaning.ipynb"])
+    picked = find_notebooks(["4", "01_data_cleaning.ipynb"])
     assert [path.name[:2] for path in picked] == ["01", "04"]
 
 
@@ -35,7 +36,7 @@ def test_bad_input_stops_the_run_before_any_notebook(tmp_path, monkeypatch):
 
 
 def test_a_failed_notebook_is_named_with_its_cause(tmp_path):
-    notebook = nbformat.read(notebooks.find_notebooks(["1"])[0], 4)
+    notebook = nbformat.read(find_notebooks(["1"])[0], 4)
     notebook.cells = [nbformat.v4.new_code_cell("1 / 0")]
     nbformat.write(notebook, path := tmp_path / "42_broken.ipynb")
     with pytest.raises(InputError, match="42_broken.ipynb failed in cell 1: ZeroDivisionError"):

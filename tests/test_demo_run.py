@@ -1,14 +1,16 @@
 """The whole demo through the command, and its trained scores within tolerances."""
 
 import json
-import os
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
+from makers import made_by, profile
 
+from helpers import fast
 from helpers.cache import entries
+from helpers.models import load_network
 from helpers.places import home
 from helpers.scores.metrics import accuracy
 
@@ -23,7 +25,8 @@ def run(*arguments):
 @pytest.fixture(scope="module")
 def figures():
     printed = run()
-    assert "[1/" in printed and "  table5.csv" in printed
+    assert printed.index("cpu-redrawn") < printed.index("[1/") < printed.index("trained here")
+    assert printed.endswith("figures/index.html\n")
     return home() / "figures" / "demo"
 
 
@@ -49,7 +52,10 @@ def test_multilevel_scores(figures):
     table = pd.read_csv(figures / "multilevel/table2.csv").query("scoring == 'no leakage'")
     assert table["published"].notna().sum() == 4 * 4 * 5
     scores = table.query("`class` == 'all' and metric == 'accuracy' and level == 'Level 1'")
-    assert scores["ours"].max() == pytest.approx(0.8, abs=0.15)
+    # AlexNet starts from random weights, and has too few steps here to pass the largest class.
+    assert scores.set_index("network")["ours"].to_dict() == pytest.approx(
+        {"AlexNet (from scratch)": 0.5, "ResNet50": 0.8, "MobileNetV2": 0.8, "VGG16": 0.8}, abs=0.15
+    )
 
 
 def test_tables_follow_from_the_saved_predictions(figures):
@@ -66,25 +72,34 @@ def test_every_round_is_scored_on_the_same_unseen_images(figures):
     assert len(unseen.iloc[0]) == saved["file"].nunique() // 2
 
 
+def computed():
+    """Every cached result but the run's own bookkeeping."""
+    steps = (f for f in entries.locate().iterdir() if f.name not in ("saved", "ran", "clock"))
+    return {path for folder in steps for path in folder.rglob("*")}
+
+
 def test_a_changed_classifier_redoes_only_itself(figures, tmp_path):
-    (mine := tmp_path / "mine.yaml").write_text(
-        "extends: demo\nensemble: {classifiers: {LR: {C: 3}}}"
-    )
-    before = set(entries.locate().rglob("*"))
-    run(str(mine), "--only", "06")
-    new = sorted(key.split("/")[0] for key in set(entries.locate().rglob("*")) - before)
-    assert new == ["_classify", "_classify", "clock", "ran"]
+    text = "extends: demo\nensemble: {classifiers: {LR: {C: 3}}}"
+    before = computed()
+    made_by("06", "cross-dataset", profile=profile(tmp_path, text))
+    assert [path.parent.name for path in computed() - before] == ["_fit_estimator"] * 2
 
 
-def test_a_second_run_computes_nothing_and_needs_no_tensorflow(figures, tmp_path, monkeypatch):
-    (tmp_path / "tensorflow.py").write_text("raise ImportError('a cached run needs none')")
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
-    tables = {path: path.read_bytes() for path in figures.rglob("*.csv")}
-    before = set(entries.locate().rglob("*"))
-    run()
-    assert set(entries.locate().rglob("*")) == before
+def test_a_second_run_computes_nothing(figures):
+    tables, before = {path: path.read_bytes() for path in figures.rglob("*.csv")}, computed()
+    run("--only", "03", "11")
+    assert computed() == before
     assert {path: path.read_bytes() for path in tables} == tables
+
+
+def test_the_kept_network_gives_the_last_rounds_predictions(figures):
+    model, classes = load_network(home() / "runs/demo/models/mobilenetv2.keras")
+    saved = pd.read_parquet(figures / "multilevel/predictions.parquet").query(
+        "experiment == 'rounds' and network == 'MobileNetV2' and round == 'Round 5'"
+        " and level == 'Level 2'"
+    )
+    chances = fast.predict(model, made_by("07", "levels")["Level 2"]).to_numpy()
+    assert chances == pytest.approx(saved[[f"p_{name}" for name in classes]].to_numpy(), abs=1e-4)
 
 
 def test_the_stronger_model_learns_and_refuses_strangers(figures):

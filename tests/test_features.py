@@ -1,4 +1,5 @@
-import warnings
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
+from mrmr import mrmr_classif
 from skimage.feature import graycomatrix, graycoprops
 
 import helpers
@@ -51,9 +53,12 @@ def test_mrmr_picks_what_the_library_picks():
     X = pd.DataFrame(hidden @ random.normal(size=(6, 40)) + random.normal(size=(300, 40)))
     X, y = X.add_prefix("f").assign(dead=0.0), pd.Series(hidden[:, :3].argmax(axis=1))
     ours = helpers.select_mrmr(X, y, 15)
-    assert warnings.filters[0][:3] != ("ignore", None, Warning)
-
-    from mrmr import mrmr_classif
-
     assert ours == mrmr_classif(X, y, 15, relevance="rf", n_jobs=1, show_progress=False)
     assert sorted(helpers.select_mrmr(X[["dead", "f0", "f1"]], y, 3)) == ["f0", "f1"]
+
+
+@pytest.mark.parametrize("module, warns", [("mrmr", False), ("helpers.fast.mrmr", True)])
+def test_our_mrmr_leaves_warnings_on_where_the_library_silences_them(module, warns):
+    code = f"import warnings, {module}; warnings.warn('heard')"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
+    assert (b"heard" in done.stderr) == warns

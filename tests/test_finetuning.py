@@ -1,13 +1,15 @@
+"""Fine-tuning, as notebook 08 defines it."""
+
 import numpy as np
 import pytest
-from makers import CLASSES, on_disk, texture
-from scipy.special import softmax
+from makers import CLASSES, made_by, on_disk, texture
 
-from helpers.images.pixels import load_pixels
-from helpers.models.finetuning import Learner, continue_training, fine_tune, predict
-from helpers.networks.runtime import keras, traced
-from helpers.networks.weights import Network, find_network
-from helpers.settings.multilevel import Continuation, Recipe
+from helpers import fast
+from helpers.cache import fingerprint
+from helpers.images import load_pixels
+from helpers.models import load_network, save_network
+from helpers.networks import keras, runtime
+from helpers.settings.multilevel import Recipe
 
 
 @pytest.fixture(scope="module")
@@ -18,61 +20,72 @@ def xrays(tmp_path_factory):
     return on_disk(tmp_path_factory.mktemp("stripes"), images, CLASSES * 16)
 
 
-def learner(architecture, blocks, epochs, rate, pretrained=True):
-    blank = Network(architecture=architecture, weights_id=None, path=None)
+def build(architecture, blocks):
     recipe = Recipe(
-        architecture=architecture, pretrained=pretrained, size=64, trained_blocks=blocks,
-        epochs=epochs, learning_rate=rate, batch=12,
+        architecture=architecture, pretrained=architecture != "alexnet", size=64,
+        trained_blocks=blocks, epochs=1, learning_rate=1,
     )  # fmt: skip
-    network = find_network(architecture) if pretrained else blank
-    return Learner(network=network, recipe=recipe, classes=3, seed=0)
+    return made_by("08", "build_network")(recipe, 3)
+
+
+def tune(model, xrays, epochs):
+    return made_by("08", "fine_tune")(model, xrays, epochs, 3e-4, 12, 0)
 
 
 @pytest.mark.parametrize(
-    "recipe",
+    "architecture, blocks, epochs, first",
     [
-        ("mobilenetv2", "all", 4, 3e-4),
-        ("resnet50", 1, 4, 3e-4),
-        ("alexnet", "all", 12, 3e-4, False),
+        ("mobilenetv2", "all", 4, "conv_stem"),
+        ("resnet50", 1, 4, "layer4-2-conv1"),
+        ("alexnet", "all", 12, "features-0"),
     ],
 )
-def test_tuning_learns_and_moves_every_trained_layer_but_no_batch_norm(recipe, xrays):
-    checkpoint = fine_tune(learner(*recipe), xrays[:36])
-    probabilities = predict(checkpoint, xrays[36:])
-    assert (probabilities.idxmax(axis=1) == xrays["label"].cat.codes[36:]).mean() > 0.9
+def test_tuning_learns_and_moves_the_chosen_blocks_but_no_batch_norm(
+    architecture, blocks, epochs, first, xrays, tmp_path
+):
+    model = build(architecture, blocks)
+    before = [layer.get_weights() for layer in model.layers]
+    chances = fast.predict(tune(model, xrays[:36], epochs), xrays[36:])
+    assert (chances.idxmax(axis=1) == xrays["label"].cat.codes[36:]).mean() > 0.9
 
-    model = checkpoint.load()
-    initial = iter(model.initial)
-    for layer in model.tail.layers:
-        moved = [not np.array_equal(weight, next(initial)) for weight in layer.get_weights()]
-        assert moved == [not isinstance(layer, keras.layers.BatchNormalization)] * len(moved)
-    from_pixels = softmax(traced(model.whole)(load_pixels(xrays[36:], 64)), axis=1)
-    np.testing.assert_allclose(probabilities, from_pixels, atol=0.005)
+    start = model.layers.index(model.get_layer(first))
+    for place, (layer, initial) in enumerate(zip(model.layers, before, strict=True)):
+        trains = place >= start and not isinstance(layer, keras.layers.BatchNormalization)
+        kept = [*map(np.array_equal, layer.get_weights(), initial)]
+        assert kept == [not trains] * len(kept), layer.name
+
+    save_network(model, CLASSES, tmp_path / "kept.keras")
+    loaded, classes = load_network(tmp_path / "kept.keras")
+    plain = keras.ops.softmax(loaded(load_pixels(xrays[36:], 64)[..., None]))
+    assert classes == CLASSES
+    np.testing.assert_allclose(chances, plain, atol=0.005)
 
 
-def test_a_round_does_not_depend_on_the_rounds_before_it(xrays):
-    start = fine_tune(learner("mobilenetv2", 1, 1, 1e-3), xrays[:36])
-    plan = Continuation(images=36, repeats=2, learning_rate_factor=1)
-    plain, richer = (continue_training(start, xrays[:36], xrays[36:n], plan, 0) for n in (36, 42))
-    first, other, again = plain.train(), richer.train(), plain.train()
-    assert all(map(np.array_equal, first, again))
-    assert not np.array_equal(first[0], other[0])
+def test_a_network_that_is_built_again_has_the_same_keys():
+    first, again = ([*map(fingerprint, fast.split_frozen(build("mobilenetv2", 1)))] for _ in "ab")
+    assert first == again
+
+
+def test_only_what_training_cannot_change_is_run_once():
+    layers, image = keras.layers, keras.Input((8, 8, 1))
+
+    def cached_layers(*first):
+        x = image
+        for layer in (*first, layers.Conv2D(2, 1, trainable=False, name="frozen")):
+            x = layer(x)
+        branch = layers.Conv2D(2, 1)(layers.Conv2D(2, 1, trainable=False, name="bypassed")(x))
+        frozen, _ = fast.split_frozen(keras.Model(image, layers.Add()([x, branch])))
+        return [layer.name for layer in frozen.layers if layer.weights]
+
+    assert cached_layers() == ["frozen"]
+    assert cached_layers(layers.RandomRotation(0.1)) == cached_layers(layers.Dropout(0.1)) == []
 
 
 def test_mixed_precision_trains(xrays, monkeypatch):
     """The GPU's code path, on the CPU."""
-    from helpers.networks import tuning
-
-    monkeypatch.setattr(tuning, "has_gpu", lambda: True)
-    half = learner("alexnet", "all", 1, 3e-4, pretrained=False)
-    model = tuning.Tunable(half.network, half.recipe, 3, 0)
-    assert model.whole.get_layer("features-0").compute_dtype == "float16"
-    x, y = load_pixels(xrays[:3], 64), np.arange(3, dtype=np.int32)
-    losses = list(model.train(x, y, np.tile(np.arange(3), (6, 1)), 3e-4, 0))
-    assert losses[-1] < losses[0] == pytest.approx(np.log(3))
-
-
-def test_the_order_of_the_classes_is_part_of_a_checkpoint(xrays):
-    swapped = xrays.assign(label=xrays["label"].cat.reorder_categories(CLASSES[::-1]))
-    tail = learner("mobilenetv2", 1, 1, 1e-3)
-    assert fine_tune(tail, xrays).key != fine_tune(tail, swapped).key
+    monkeypatch.setattr(runtime, "has_gpu", lambda: True)
+    model = build("alexnet", "all")
+    monkeypatch.undo()
+    assert model.get_layer("features-0").compute_dtype == "float16"
+    chances = fast.predict(tune(model, xrays[:3], 4), xrays[:3]).to_numpy()
+    assert np.diag(chances).prod() > 1 / 27

@@ -11,23 +11,14 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from makers import CLASSES, on_disk, texture
+from makers import CLASSES, made_by, on_disk, texture
+from sklearn.linear_model import LogisticRegression
 
-from helpers.audit.views import perturbed
+from helpers import fast, stronger
 from helpers.cache import entries
-from helpers.data import copies, outliers
-from helpers.fast import embedding, glcm
-from helpers.images import pixels
-from helpers.models import (
-    activations,
-    classifiers,
-    ensemble,
-    finetuning,
-    heatmaps,
-    perceptron,
-    stronger,
-)
-from helpers.networks.weights import find_network
+from helpers.data import copies, split_arrays
+from helpers.images import edited, pixels, warp
+from helpers.networks import find_network, fit, probabilities
 from helpers.phantoms.drawing import draw
 from helpers.settings.multilevel import Recipe
 from helpers.stronger import committee, patches
@@ -38,60 +29,47 @@ def given(tmp_path_factory, demo):
     splits = ["train"] * 6 + ["validation"] * 3 + ["test"] * 3
     images = [texture(n) // (1 + n % 3) for n in range(12)]
     xrays = on_disk(tmp_path_factory.mktemp("golden"), images, CLASSES * 4, split=splits)
-    recipe = Recipe(
-        architecture="resnet50", size=64, trained_blocks=0, epochs=3, learning_rate=1e-3, batch=6
-    )
+    recipe = Recipe(architecture="resnet50", size=64, trained_blocks=0, epochs=1, learning_rate=1)
+    build, fine_tune = made_by("08", "build_network", "fine_tune")
     return SimpleNamespace(
         xrays=xrays,
         method=demo.ensemble,
-        settings=demo,
-        thumbnails=pixels.survey(xrays)["thumbnail"],
-        features=glcm.texture(xrays, demo.ensemble.glcm).iloc[:, 48:96:12],
-        model=finetuning.fine_tune(finetuning.make_learner(recipe, demo), xrays[:6]),
+        features=fast.texture(xrays, demo.ensemble.glcm).iloc[:, 48:96:12],
+        network=fine_tune(build(recipe, 3), xrays[:6], 3, 1e-3, 6, 0),
+        stronger=stronger.fit(xrays, demo),
     )
 
 
-def turned(g):
-    return perturbed(g.xrays, "rotation", 10)
+def turned(g, degrees):
+    return edited(g.xrays, lambda image, _: warp(image, degrees))
 
 
 def head(g):
-    return perceptron.train_head(g.features, g.xrays, g.method.head, g.method.plain, 0)
+    return made_by("02", "train_head")(g.features, g.xrays, g.method.plain, 0)
+
+
+def regression(g):
+    return fit(LogisticRegression(), *split_arrays(g.features, g.xrays, "train"))
 
 
 STEPS = {
-    "pixels": lambda g: [pixels.load_pixels(g.xrays, 24), g.thumbnails],
+    "pixels": lambda g: [pixels.load_pixels(g.xrays, 24), pixels.survey(g.xrays)["thumbnail"]],
     "phantoms": lambda g: [draw(name, 0).image for name in CLASSES],
-    "edits": lambda g: [pixels.load_pixels(perturbed(g.xrays, "rotation", 20), 24)],
-    "matches": lambda g: [copies.matches(pd.concat([g.xrays, turned(g)]))["similarity"]],
-    "typicality": lambda g: [outliers.typicality(g.thumbnails)],
+    "edits": lambda g: [pixels.load_pixels(turned(g, 20), 24)],
+    "matches": lambda g: [copies.matches(pd.concat([g.xrays, turned(g, 10)]))["similarity"]],
     "glcm": lambda g: [g.features],
-    "embed": lambda g: [embedding.embed(g.xrays, find_network("mobilenetv2"), 64, "stages")],
-    "select": lambda g: [
-        ensemble.select(g.features.T.reset_index(drop=True).T, g.xrays, 3).columns
-    ],
-    "dense": lambda g: [head(g).history["loss"]],
-    "classify": lambda g: [
-        classifiers.classify(classifier, g.features, g.xrays, 0).probabilities
-        for name, classifier in g.method.classifiers
-        if name != "LDA"
-    ],
-    "finetuning": lambda g: [finetuning.predict(g.model, g.xrays)],
-    "heatmaps": lambda g: [
-        heatmaps.grad_cam_maps(g.model, g.xrays[:3]),
-        heatmaps.occlusion_maps(g.model, g.xrays[:1], g.settings.multilevel.heatmaps),
-    ],
+    "embed": lambda g: [fast.embed(g.xrays, find_network("mobilenetv2"), 64, "stages")],
+    "select": lambda g: [fast.select_mrmr(pd.DataFrame(g.features.values), g.xrays["label"], 3)],
+    "fit": lambda g: [head(g).history.history["loss"], probabilities(regression(g), g.features)],
+    "predict": lambda g: [fast.predict(g.network, g.xrays)],
+    "occlusion": lambda g: [fast.occlusion_maps(g.xrays[:1], g.network, 0.333, 0.167)],
     "patches": lambda g: [
-        patches.encoded(g.xrays, stronger.find_backbone(g.settings))[:3][field]
+        patches.encoded(g.xrays, g.stronger.backbone)[:3][field]
         for field in ("map", "pooled", "layout")
     ],
-    "committee": lambda g: [
-        committee.votes(g.xrays[:9], stronger.fit(g.xrays, g.settings).committee)[..., 1]
-    ],
-    "typical": lambda g: list(stronger.fit(g.xrays, g.settings).typical),
-    "activations": lambda g: [
-        layer.likeness for layer in activations.first_block(g.model, g.xrays[:2]).values()
-    ],
+    "heads": lambda g: [committee.votes(g.xrays[:9], g.stronger.committee)[..., 0]],
+    "linear": lambda g: [committee.votes(g.xrays[:9], g.stronger.committee)[..., 1]],
+    "typical": lambda g: list(g.stronger.typical),
 }
 
 
@@ -105,5 +83,5 @@ def digest(result):
 def test_a_changed_result_has_a_new_version(step, given):
     golden = json.loads(Path(__file__).with_name("golden.json").read_text())
     assert [digest(result) for result in STEPS[step](given)] == pytest.approx(
-        golden[str(entries.VERSION)][step], rel=2e-3
+        golden[str(entries.VERSION)][step], rel=0.03 if step == "heads" else 2e-3
     )

@@ -3,10 +3,10 @@ import os
 import numpy as np
 import pandas as pd
 import pytest
+from helpers.data.cleaning import inspect_exposure
 from makers import on_disk, profile, texture, write_images
 from PIL import Image
 
-from helpers.data.cleaning import inspect_exposure
 from helpers.data.manifest import load_manifest, unreadable
 from helpers.errors import InputError
 from helpers.images.pixels import read_mask

@@ -91,3 +91,17 @@ def test_a_few_right_answers_give_no_certainty(counts, even):
     row = scores.query("`class` == 'all' and metric == 'sensitivity'").iloc[0]
     low = binomtest(even, even).proportion_ci(method="wilson").low
     assert row[["ours", "low", "high", "n"]].tolist() == pytest.approx([1, low, 1, len(truth)])
+
+
+def test_a_class_with_no_test_xray_gets_no_score():
+    scores = score(predictions([0, 0, 2], np.eye(3)[[0, 1, 2]]), []).set_index("class")
+    assert scores.loc["pneumonia", "ours"].isna().all() and scores.loc["all", "ours"].notna().all()
+
+
+@pytest.mark.parametrize(
+    "known, said", [(0, "unknown"), (1, "known for 1%"), (150, "known for 50%"), (300, "known")]
+)
+def test_every_score_says_whether_patients_are_known(known, said):
+    table = guesses(0, 300, patient_known=np.arange(300) < known)[2]
+    for scores in (score, accuracy, mean_accuracy, mistakes):
+        assert set(scores(table, [])["patients"]) == {said}

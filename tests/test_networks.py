@@ -1,14 +1,13 @@
 import numpy as np
 import pytest
-from makers import on_disk, texture
+from makers import made_by, on_disk, profile, texture
 from safetensors.numpy import save_file
 
 from helpers.errors import InputError
-from helpers.fast.embedding import embed
-from helpers.fast.streams import quickened
+from helpers.fast.frozen import embed
+from helpers.fast.streams import compiled_for_cpu
 from helpers.networks.backbone import feature_model
 from helpers.networks.runtime import traced
-from helpers.networks.tuning import Tunable
 from helpers.networks.weights import find_network
 from helpers.settings.multilevel import Recipe
 
@@ -98,7 +97,7 @@ def test_alexnet_with_its_dense_layers_from_a_checkpoint_of_its_shape(tmp_path):
         "classifier.1": (4096, 9216),
         "classifier.4": (4096, 4096),
     }
-    tensors, network = checkpoint(tmp_path, "alexnet", shapes)
+    tensors, _ = checkpoint(tmp_path, "alexnet", shapes)
     x = normalised(image := texture(0, 224))
     for n, stride, margin in [(0, 4, 2), (3, 1, 2), (6, 1, 1), (8, 1, 1), (10, 1, 1)]:
         x = convolve(x, tensors, f"features.{n}", stride, margin)
@@ -107,7 +106,9 @@ def test_alexnet_with_its_dense_layers_from_a_checkpoint_of_its_shape(tmp_path):
         x = np.maximum(tensors[f"{name}.weight"] @ x.ravel() + tensors[f"{name}.bias"], 0)
 
     recipe = Recipe(architecture="alexnet", size=224, dense_top=True, epochs=1, learning_rate=1)
-    model = Tunable(network, recipe, 3, 0)
-    model.whole.layers[-1].kernel.assign(last := np.random.default_rng(0).normal(size=(4096, 3)))
-    for run in (traced, quickened):
-        np.testing.assert_allclose(run(model.whole)(image[None])[0], x @ last, rtol=1e-3, atol=1e-2)
+    model = made_by("08", "build_network", profile=profile(tmp_path, "extends: demo\nweights: ."))(
+        recipe, 3
+    )
+    model.layers[-1].kernel.assign(last := np.random.default_rng(0).normal(size=(4096, 3)))
+    for run in (traced, compiled_for_cpu):
+        np.testing.assert_allclose(run(model)(image[None])[0], x @ last, rtol=1e-3, atol=1e-2)

@@ -6,18 +6,19 @@ import plotly.express as px
 import pytest
 from makers import predictions
 
+from helpers.notebook.report import Report
 from helpers.plots import png
-from helpers.plots.controls import controls
+from helpers.plots.controls import menus
 from helpers.plots.galleries import gallery
 from helpers.plots.scores import estimates
-from helpers.report import Report
+from helpers.scores.stored import read_table, write_predictions
 from helpers.settings import load_profile
 
 
 @pytest.fixture
 def report(tmp_path, monkeypatch):
     monkeypatch.setenv("CXR_REPRO_HOME", str(tmp_path))
-    return Report(load_profile("cpu"), "ensemble")
+    return Report(load_profile("cpu"), "ensemble", "cpu")
 
 
 def test_a_stand_in_keeps_its_name_beside_the_papers_value(report):
@@ -41,6 +42,7 @@ def test_users_text_stays_text(report):
     assert "<i>" not in page and "<u>" not in page and "&lt;i&gt;x" in page
     saved = pd.read_csv(report.folder / "sites.csv")
     assert saved["site"].tolist() == ["'=1+1", "<i>x</i>"] and saved["ours"][0] == -1
+    assert read_table(report.folder, "sites")["site"].tolist() == ["=1+1", "<i>x</i>"]
 
 
 def test_figures_open_offline_and_pixels_are_kept_apart(report):
@@ -61,14 +63,16 @@ def test_without_chrome_there_is_html_and_no_png(report, monkeypatch):
 
 def test_an_experiment_replaces_only_its_own_predictions(report):
     for experiment, count in [("b", 2), ("a", 3), ("b", 1)]:
-        report.predictions(experiment, predictions([0] * count, np.eye(3)[:count]))
+        write_predictions(
+            report.folder, "cpu", experiment, predictions([0] * count, np.eye(3)[:count])
+        )
     saved = pd.read_parquet(report.folder / "predictions.parquet")
     assert saved["experiment"].tolist() == ["a", "a", "a", "b"]
 
 
 def test_a_menu_redraws_the_page():
-    menus, page = controls(lambda level, image: f"{level}{image}", level="12", image="ab").children
-    menus.children[1].value = "b"
+    row, page = menus(lambda level, image: f"{level}{image}", level="12", image="ab").children
+    row.children[1].value = "b"
     assert page.value == "1b"
 
 

@@ -1,15 +1,14 @@
 import numpy as np
 import pytest
+from makers import made_by, on_disk
 
-from helpers.networks.backbone import build_blocks
-from helpers.networks.runtime import keras, traced
-from helpers.networks.saliency import grad_cam, occlusion
-from helpers.networks.weights import find_network
+from helpers import fast
+from helpers.networks import find_network, keras, network_blocks
 from helpers.phantoms.drawing import draw
 
 METHODS = {
-    "occlusion": lambda model, image: occlusion(traced(model), image, 0.25, 0.125),
-    "Grad-CAM": lambda model, image: grad_cam(model)(image[None])[0],
+    "occlusion": lambda xrays, model: fast.occlusion_maps(xrays, model, 0.25, 0.125)[0],
+    "Grad-CAM": lambda xrays, model: made_by("10", "grad_cam")(xrays, model)[0],
 }
 
 
@@ -19,7 +18,7 @@ def classifier(pixels, features, classes):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_heat_falls_on_the_known_evidence_of_each_class(method):
+def test_heat_falls_on_the_known_evidence_of_each_class(method, tmp_path):
     """Class 0 counts very bright pixels, and class 1 very dark ones."""
     pixels = keras.Input((64, 64, 1))
     detectors = keras.layers.Conv2D(2, 1, activation="relu")(pixels)
@@ -27,20 +26,20 @@ def test_heat_falls_on_the_known_evidence_of_each_class(method):
     model.set_weights([np.reshape([1, -1], (1, 1, 1, 2)), np.array([-200, 55]), np.eye(2)])
     image = np.full((64, 64), 128, np.uint8)
     image[8:20, 44:56], image[40:52, 12:24] = 255, 0
-    bright, dark = np.maximum(METHODS[method](model, image), 0)
+    bright, dark = np.maximum(METHODS[method](on_disk(tmp_path, [image], ["covid"]), model), 0)
     assert bright[:32, 32:].sum() > 0.95 * bright.sum() > 0
     assert dark[32:, :32].sum() > 0.8 * dark.sum() > 0
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_heat_changes_when_the_weights_are_randomised(method):
+def test_heat_changes_when_the_weights_are_randomised(method, tmp_path):
     keras.utils.set_random_seed(0)
-    blocks = build_blocks(find_network("mobilenetv2"), 96)
+    blocks = network_blocks(keras.Input((96, 96, 1)), find_network("mobilenetv2"))
     model, image = classifier(blocks[0], blocks[7], 8), draw("covid", 0, size=96).image
-    before = METHODS[method](model, image)
+    before = METHODS[method](on_disk(tmp_path, [image], ["covid"]), model)
     random = np.random.default_rng(0)
     for kernel in (weight for weight in model.weights[:-1] if weight.name == "kernel"):
         kernel.assign(random.permuted(kernel.numpy()))
-    after = METHODS[method](model, image)
+    after = METHODS[method](on_disk(tmp_path, [image], ["covid"]), model)
     assert np.ptp(before) > 0 and np.ptp(after) > 0
     assert abs(np.corrcoef(before.ravel(), after.ravel())[0, 1]) < 0.5

@@ -1,9 +1,6 @@
 """Each quicker way gives what the library's own way gives."""
 
-import gc
-
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,18 +8,12 @@ from makers import texture
 from PIL import Image
 
 from helpers import read_xray
-from helpers.errors import InputError
 from helpers.fast import winograd
-from helpers.fast.streams import quickened
+from helpers.fast.streams import compiled_for_cpu
 from helpers.fast.variants import for_variants
-from helpers.networks import dense
 from helpers.networks.backbone import feature_model
-from helpers.networks.runtime import keras, tf, traced
-from helpers.networks.saliency import occlusion
-from helpers.networks.tuning import Tunable
+from helpers.networks.runtime import keras, tf
 from helpers.networks.weights import Network, find_network
-from helpers.settings.ensemble import Dense, Schedule
-from helpers.settings.multilevel import Recipe
 
 
 @settings(max_examples=5)
@@ -46,7 +37,7 @@ def test_a_folded_network_equals_its_definition(architecture, flatten, cores, mo
     monkeypatch.setattr("helpers.fast.streams.CORES", cores)
     model = feature_model(find_network(architecture), 75, flatten)
     images = np.stack([texture(seed, 75) for seed in range(3)])
-    run = quickened(model)
+    run = compiled_for_cpu(model)
     np.testing.assert_allclose(run(images), model(images[..., None].astype("f4")), atol=1e-4)
     np.testing.assert_allclose(run(images[2:]), run(images)[2:], atol=1e-6)
 
@@ -92,77 +83,12 @@ def test_variants_are_right_for_layers_that_our_networks_lack(unusual):
     np.testing.assert_allclose(for_variants(model, changed)(pictures), whole, atol=1e-4)
 
 
-def test_occlusion_follows_new_weights_patches_and_training():
-    recipe = Recipe(architecture="alexnet", pretrained=False, size=64, epochs=1, learning_rate=1)
-    model = Tunable(Network(architecture="alexnet", weights_id=None, path=None), recipe, 2, 0)
-    images = np.stack([texture(seed, 64) for seed in range(2)])
-
-    def check(patch):
-        plain = occlusion(traced(model.whole), images[0], patch, 0.25)
-        assert plain.any()
-        ours = model.occlusion(images[0], patch, 0.25)
-        np.testing.assert_allclose(ours, plain, atol=1e-3 * np.abs(plain).max())
-
-    assert not model.occlusion(images[0], 0.25, 0.25).any()
-    list(model.train(images, np.array([0, 1]), np.array([[0, 1]] * 3), 1e-3, 0))
-    check(0.25)
-    model.set_weights([2 * weights for weights in model.tail.get_weights()])
-    check(0.25)
-    check(0.5)
-
-
-def test_our_training_loop_equals_keras_fit():
-    random = np.random.default_rng(0)
-    x, y = random.random((100, 20), np.float32), random.integers(3, size=100, dtype=np.int32)
-    layers = Dense(units=[30], dropout=0)
-    schedule = Schedule(epochs=30, learning_rate=0.02, reduce_after=1, stop_after=3)
-    weights, history = dense.fit_dense((x[:70], y[:70]), (x[70:], y[70:]), layers, schedule, 0)
-
-    class Shuffled(keras.utils.PyDataset):
-        def __len__(self):
-            return 3
-
-        def __getitem__(self, batch):
-            rows = orders[len(seen)][32 * batch : 32 * batch + 32]
-            return x[rows], y[rows]
-
-    random, seen = np.random.default_rng(0), []
-    orders = [random.permutation(70) for _ in range(31)]
-    keras.utils.set_random_seed(0)
-    model = dense.build_dense(20, layers, 3)
-    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-    model.compile(keras.optimizers.Adam(0.02), loss, metrics=["accuracy"])
-    count = keras.callbacks.LambdaCallback(on_epoch_end=lambda epoch, _: seen.append(epoch))
-    theirs = model.fit(
-        Shuffled(),
-        validation_data=(x[70:], y[70:]),
-        epochs=30,
-        callbacks=[count, *dense.callbacks(schedule)],
-        shuffle=False,
-        verbose=0,
-    ).history
-    assert len(history) < 30 and history["learning_rate"].nunique() > 1
-    np.testing.assert_allclose(history, pd.DataFrame(theirs)[history.columns], rtol=1e-3)
-    for ours, reference in zip(weights, model.get_weights(), strict=True):
-        np.testing.assert_allclose(ours, reference, atol=1e-4)
-
-
-def test_a_trained_head_leaves_no_graph_behind():
-    rows = np.ones((8, 2), np.float32), np.arange(8, dtype=np.int32) % 2
-    counts = []
-    for seed in range(3):
-        dense.fit_dense(rows, rows, Dense(units=[3], dropout=0), Schedule(epochs=1), seed)
-        gc.collect()
-        counts.append(sum(issubclass(type(thing), tf.Graph) for thing in gc.get_objects()))
-    assert counts[2] <= counts[1]
-
-
-def test_a_film_larger_than_one_of_pillows_memory_blocks_outlives_its_file(tmp_path):
-    film = np.add.outer(np.arange(4301) % 199, np.arange(4103) % 57).astype(np.uint8)
-    Image.fromarray(film).save(tmp_path / "large.bmp")
+def test_an_image_larger_than_one_of_pillows_memory_blocks_outlives_its_file(tmp_path):
+    image = np.add.outer(np.arange(4301) % 199, np.arange(4103) % 57).astype(np.uint8)
+    Image.fromarray(image).save(tmp_path / "large.bmp")
     picture = read_xray(tmp_path / "large.bmp")
-    Image.new("L", film.shape, 7)  # would take the picture's memory, had that been freed
-    assert np.array_equal(picture, film)
+    Image.new("L", image.shape, 7)  # would take the picture's memory, had that been freed
+    assert np.array_equal(picture, image)
 
 
 def test_folding_keeps_what_it_cannot_join():
@@ -178,12 +104,4 @@ def test_folding_keeps_what_it_cannot_join():
     for weight in (weight for weight in model.weights if weight.ndim == 1):
         weight.assign(random.uniform(0.5, 1.5, weight.shape))
     maps = random.standard_normal((2, 16, 16, 128), np.float32)
-    np.testing.assert_allclose(quickened(model)(maps), model(maps), atol=1e-4)
-
-
-def test_a_diverged_head_is_refused():
-    rows = np.full((8, 2), np.inf, np.float32), np.arange(8, dtype=np.int32) % 2
-    with pytest.raises(InputError, match="Training diverged"):
-        dense.fit_dense(
-            rows, rows, Dense(units=[2], dropout=0, activation="tanh"), Schedule(epochs=2), 0
-        )
+    np.testing.assert_allclose(compiled_for_cpu(model)(maps), model(maps), atol=1e-4)

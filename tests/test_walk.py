@@ -15,8 +15,9 @@ from pydicom import Dataset, uid
 from skimage.data import camera
 
 from helpers.cli.main import main
-from helpers.cli.notebooks import execute, find_notebooks
+from helpers.cli.notebooks import execute
 from helpers.errors import InputError
+from helpers.notebook.cells import find_notebooks
 from helpers.phantoms.drawing import draw
 from helpers.stronger.model_folder import load_model
 from helpers.stronger.uploads import uploaded_page

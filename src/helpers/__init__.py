@@ -1,21 +1,11 @@
 """What the cxr-repro notebooks share. Data and imports flow one way:
 
-sources -> data -> networks -> features -> models -> results -> audit -> figures
+files -> manifest -> pixels -> features -> predictions -> tables and figures
 """
 
-from importlib import import_module
-from typing import Any
+import lazy_loader
 
-_PUBLIC = {
-    "read_xray": "helpers.images.reader",
-    "glcm_features": "helpers.fast.glcm",
-    "select_mrmr": "helpers.fast.mrmr",
-}
-__all__ = ["glcm_features", "read_xray", "select_mrmr"]
-
-
-def __getattr__(name: str) -> Any:
-    """Import on first use, so that the command line starts at once."""
-    if name not in _PUBLIC:
-        raise AttributeError(f"module 'helpers' has no attribute {name!r}")
-    return getattr(import_module(_PUBLIC[name]), name)
+# Each package imports its names on first use, so that the command line starts at once.
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__, submod_attrs={"fast": ["glcm_features", "select_mrmr"], "images": ["read_xray"]}
+)

@@ -6,7 +6,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from helpers.notebook.session import is_watched
+from helpers.kernel import is_watched
 
 
 class _NotebookBar(tqdm):

@@ -32,7 +32,7 @@ def copy_pairs(xrays: pd.DataFrame) -> pd.DataFrame:
     return ordered.set_index(["row_a", "row_b"])[[*columns, "similarity", "labels_agree"]]
 
 
-def overlap(xrays: pd.DataFrame) -> pd.DataFrame:
+def count_overlap(xrays: pd.DataFrame) -> pd.DataFrame:
     """How many images of each data set and split have a copy in each other one. On the diagonal,
     an image counts if it has a copy besides itself.
     """

@@ -81,7 +81,6 @@ CHANGES: dict[str, Change] = {
     ),
     "mirrored, turned, cropped and gamma": _saved_again(_at_once),
 }
-MEANT_TO_FIND = BEYOND_ITS_AIM = CHANGES  # as notebook 12 still calls it
 
 
 @cached

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from itertools import product
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,6 @@ import pandas as pd
 from PIL import Image
 
 from helpers.fast.glcm import ANGLES, DISTANCES, PROPERTIES
-from helpers.models.ensemble import feature_combinations
 from helpers.networks.weights import Network, find_network
 from helpers.settings import Settings
 from helpers.settings.ensemble import Dense, Schedule
@@ -47,14 +46,20 @@ def mrmr(features: pd.DataFrame, labels: np.ndarray, k: int) -> list[Any]:
 
 
 def fit_dense(train: Examples, validation: Examples, layers: Dense, schedule: Schedule) -> Any:
-    from helpers.networks.dense import build_dense, callbacks
     from helpers.networks.runtime import keras
 
     keras.utils.set_random_seed(0)
-    model = build_dense(train[0].shape[1], layers, int(train[1].max()) + 1)
+    hidden = [keras.layers.Dense(units, layers.activation) for units in layers.units]
+    hidden.insert(1, keras.layers.Dropout(layers.dropout))
+    model = keras.Sequential([*hidden, keras.layers.Dense(int(train[1].max()) + 1)])
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     model.compile("adam", loss, metrics=["accuracy"])
-    options = {"epochs": schedule.epochs, "callbacks": callbacks(schedule), "verbose": 0}
+    options: dict[str, Any] = {"epochs": schedule.epochs, "verbose": 0}
+    if schedule.stop_after:
+        options["callbacks"] = [
+            keras.callbacks.ReduceLROnPlateau(patience=schedule.reduce_after, min_lr=1e-6),
+            keras.callbacks.EarlyStopping(patience=schedule.stop_after, restore_best_weights=True),
+        ]
     model.fit(*train, validation_data=validation, **options)
     return model
 
@@ -93,9 +98,9 @@ def table5(xrays: pd.DataFrame, settings: Settings) -> tuple[np.ndarray, float]:
     from helpers.settings.catalogue import CATALOGUE
 
     method, rules = settings.ensemble, settings.ensemble.cleaning
-    films = (np.asarray(Image.open(path).convert("L")) for path in xrays["path"])
+    images = (np.asarray(Image.open(path).convert("L")) for path in xrays["path"])
     shares = np.array(
-        [((f < rules.dark_below).mean(), (f > rules.bright_above).mean()) for f in films]
+        [((f < rules.dark_below).mean(), (f > rules.bright_above).mean()) for f in images]
     )
     xrays = xrays[(shares <= [rules.max_dark, rules.max_bright]).all(axis=1)]
     pixels, blocks, every_epoch = read(xrays["path"], method.size), {}, 0.0
@@ -117,7 +122,9 @@ def table5(xrays: pd.DataFrame, settings: Settings) -> tuple[np.ndarray, float]:
         keep = method.glcm.keep if source == "GLCM" else method.keep
         selected[str(source)] = x[:, mrmr(pd.DataFrame(features), labels, keep)]
     truth, accuracies = xrays.loc[xrays["split"] == "test", "label"].cat.codes, []
-    for (kind, _), sources in product(method.classifiers, feature_combinations(list(selected))):
+    sizes = range(1, len(method.networks) + 1)
+    choices = [*(c for n in sizes for c in combinations(method.networks, n)), tuple(selected)]
+    for (kind, _), sources in product(method.classifiers, choices):
         x = np.hstack([selected[source] for source in sources])
         accuracies.append((_probabilities(kind, x, xrays, settings).argmax(axis=1) == truth).mean())
     return np.array(accuracies), every_epoch

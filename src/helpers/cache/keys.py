@@ -19,6 +19,7 @@ from pydantic import BaseModel
 
 from helpers.errors import InputError
 
+NAME = r'(?<="name": ")[^"]*|(?<=\[")[^"]*(?=", \d)'  # of a layer, or in a reference to its output
 _INSTALLED = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]))
 
 
@@ -134,11 +135,12 @@ def _keras_layer(model: Any, keras: Any) -> object:
     config = keras.saving.serialize_keras_object(model)
     text = re.sub(r'"shared_object_id": \d+,? ?', "", json.dumps(config, default=str))
     names = dict.fromkeys(re.findall(r'"name": "([^"]*)"', text))
-    order = {name: f'"{re.sub(r"_[0-9]+$", "", name)} {n}"' for n, name in enumerate(names)}
-    text = re.sub(r'"([^"]*)"', lambda quoted: order.get(quoted[1], quoted[0]), text)
+    order = {name: f"{re.sub(r'_[0-9]+', '', name)} {n}" for n, name in enumerate(names)}
+    text = re.sub(NAME, lambda name: order.get(name[0], name[0]), text)
     optimizer = getattr(model, "optimizer", None)
     state = [*model.variables, *(optimizer.variables if optimizer else [])]
-    return text, list(_own_code(model)), [np.asarray(variable.value) for variable in state]
+    values = [np.asarray(memoryview(variable.value.read_value())) for variable in state]  # no copy
+    return text, list(_own_code(model)), values
 
 
 def _own_code(layer: Any) -> Iterator[object]:

@@ -14,10 +14,11 @@ import yaml
 from nbconvert import HTMLExporter
 from plotly.offline import get_plotlyjs
 
-from helpers.audit.inputs import find_networks
-from helpers.cli.notebooks import execute, find_notebooks
+from helpers.cli.notebooks import execute
 from helpers.data.manifest import load_manifest, unreadable
 from helpers.errors import InputError
+from helpers.networks.weights import find_network
+from helpers.notebook.cells import SKIPPED, find_notebooks
 from helpers.own_data import complete, keep_apart, summary
 from helpers.places import cache_folder, typed_path, write_whole
 from helpers.plots.display import PLOTLY
@@ -26,7 +27,7 @@ from helpers.scores.sheets import list_unreadable
 from helpers.settings.profiles import BUILT_IN, load_profile, own_profile
 from helpers.sources.tree import refuse_to_write_in
 
-LEFT_OUT = {"papers", "interactive", "setup"}  # tags of the cells that are not for the report
+LEFT_OUT = {"papers", *SKIPPED}  # tags of the cells that are not for the report
 PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>X-ray audit</title>
 <style>body {{font: 15px/1.5 Helvetica, Arial, sans-serif; max-width: 1040px; margin: 2em auto}}
 table {{border-collapse: collapse; margin: 1em 0}} .anchor-link, .prompt {{display: none}}
@@ -89,7 +90,10 @@ def audit(paths: list[str], out: str, profile: str, **options: Any) -> None:
         settings = complete(load_profile(own))
         keep_apart(settings, [target])
         print(described := summary(settings), flush=True)
-        find_networks(settings)
+        recipe = settings.audit.network
+        find_network(
+            recipe.architecture, settings.weights, recipe.pretrained
+        )  # fails now, if it will
         target.mkdir(parents=True, exist_ok=True)
         parts = []
         for path in find_notebooks(["12", "13"]):

@@ -4,6 +4,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import yaml
+
 from helpers.benchmark.timing import apart, matrix_gflops, network_gflop, race
 from helpers.benchmark.works import COUNTS, WORKS, Given
 from helpers.cli.record import machine_line
@@ -11,7 +13,7 @@ from helpers.data.manifest import load_manifest
 from helpers.data.splits import hash_fraction, require_every_class
 from helpers.errors import InputError
 from helpers.settings import load_profile
-from helpers.settings.data import Dataset, Phantoms, Split
+from helpers.settings.data import Phantoms
 
 FEWEST = 100  # images, for every class to reach every split
 ROW = "{:<12} {:>9} {:>9} {:>7} {:>11}  {}"
@@ -30,10 +32,11 @@ def _given(data: str | None, images: int, scratch: Path) -> Given:
         (folder := scratch / "sample" / row.split / row.label).mkdir(parents=True, exist_ok=True)
         shutil.copyfile(row.path, folder / f"{number}{Path(row.path).suffix}")
     print(f"{len(xrays):,} images of {xrays['dataset'].iloc[0]}. {machine_line()}")
-    sample = Dataset(title="sample", folder=scratch / "sample", split=Split(method="folders"))
-    ensemble = settings.ensemble.model_copy(update={"datasets": [name]})
-    settings = settings.model_copy(update={"datasets": {name: sample}, "ensemble": ensemble})
-    return Given(settings, load_manifest(settings, [name]), scratch)
+    sample = {"title": "sample", "folder": "sample", "within": None}
+    changes = {"extends": "cpu", "datasets": {name: sample}, "ensemble": {"datasets": [name]}}
+    (profile := scratch / "benchmark.yaml").write_text(yaml.safe_dump(changes))
+    settings = load_profile(profile)
+    return Given(profile, settings, load_manifest(settings, [name]), scratch)
 
 
 def benchmark(works: list[str], data: str | None, images: int) -> None:

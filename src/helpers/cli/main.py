@@ -59,6 +59,8 @@ def parser() -> argparse.ArgumentParser:
     add = command("describe", "show how your X-rays would be labelled, grouped and split")
     add("--csv", metavar="FILE", help="write that as a label sheet, to edit and give back")
     _reading_options(add)
+    add = command("redraw", "make the real tables and figures from the committed predictions")
+    add("--only", **only)
 
     add = command("audit", "check your X-rays for copies and shortcuts")
     add("--out", metavar="DIR", required=True, help="for report.html and duplicates.csv")
@@ -80,7 +82,7 @@ def parser() -> argparse.ArgumentParser:
     add("--data", metavar="DIR", help="the data sets; phantoms are drawn if not given")
     add("--images", type=int, default=300, metavar="N", help="for the ensemble (default: 300)")
 
-    add = command("refresh", "store fresh demo outputs in the notebooks")
+    add = command("refresh", "store fresh outputs in the notebooks, and rescore figures/cpu/")
     add("--only", **only)
 
     add = command("link", "write the repository's address into the badges and set-up cells")

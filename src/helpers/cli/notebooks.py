@@ -1,4 +1,4 @@
-"""Find and execute notebooks."""
+"""Execute a notebook on a kernel of its own."""
 
 import logging
 import os
@@ -6,28 +6,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import nbformat
 import papermill
 from traitlets.config import Config
 
 from helpers.errors import InputError
-from helpers.notebook.session import UNATTENDED
-from helpers.places import NOTEBOOKS, NUMBERED
-
-
-def find_notebooks(only: list[str]) -> list[Path]:
-    """All numbered notebooks, or those in `only`, in order; the summary of the rest comes last."""
-    found = {path.name[:2]: path for path in sorted(NOTEBOOKS.glob(NUMBERED))}
-    numbers = [Path(name).name.split("_")[0].zfill(2) for text in only for name in text.split(",")]
-    if unknown := [number for number in numbers if number not in found]:
-        raise InputError(f"No notebook {unknown[0]}. There are: {' '.join(found)}")
-    chosen = [path for number, path in found.items() if number in numbers or not only]
-    return sorted(chosen, key=lambda path: paper_of(path) is None)
-
-
-def paper_of(notebook: Path) -> str | None:
-    """The folder of figures/<profile>/ that the notebook writes to, from its metadata."""
-    return nbformat.read(notebook, 4).metadata["cxr_repro"]["paper"]
+from helpers.kernel import UNATTENDED
 
 
 def execute(notebook: Path, output: Path, parameters: dict[str, str | None]) -> Any:

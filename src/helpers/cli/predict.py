@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from helpers.errors import InputError
-from helpers.models.stronger import Model
 from helpers.places import typed_path, write_whole
 from helpers.progress import progress
 from helpers.scores.sheets import as_csv
 from helpers.sources.tree import refuse_to_write_in
+from helpers.stronger.model import Model
 from helpers.stronger.model_folder import load_model
 from helpers.stronger.screening import find_xrays, predict_files, require_readable, summary
 

@@ -1,4 +1,4 @@
-"""`cxr-repro refresh`: execute the notebooks under the demo profile, and keep their outputs."""
+"""`cxr-repro refresh`: rescore figures/cpu/, execute the notebooks, and keep their outputs."""
 
 import re
 from pathlib import Path
@@ -6,12 +6,17 @@ from typing import Any
 
 import nbformat
 
-from helpers.cli.notebooks import execute, find_notebooks
+from helpers.cli.notebooks import execute
+from helpers.cli.redraw import run_results
 from helpers.errors import InputError
-from helpers.places import INSTALLED, home, write_whole
+from helpers.notebook.cells import find_notebooks
+from helpers.places import INSTALLED, PROJECT, home, write_whole
 from helpers.plots import png
 
-DEMO_PARAMETER = re.compile(r'(profile = "demo"|\w+ = (None|True|False))\s*(#.*)?|#.*|')
+PHANTOMS = PROJECT / "figures" / "demo-stored"  # the tracked versions of figures that show X-rays
+DEMO_PARAMETER = re.compile(
+    r'(profile = "demo"|results = "real"|\w+ = (None|True|False))\s*(#.*)?|#.*|'
+)
 
 
 def require_demo(notebook: Path) -> None:
@@ -45,7 +50,10 @@ def refresh(only: list[str]) -> None:
         )
     if not (png.wanted() and png.get_chrome()):
         raise InputError("Refreshing needs Chrome or Chromium, to draw the notebooks' pictures")
+    run_results(only, "cpu")
     for notebook in find_notebooks(only):
         print(notebook.stem, flush=True)
         require_demo(notebook)
         store_outputs(execute(notebook, home() / "runs" / "demo" / notebook.name, {}), notebook)
+    for picture in (home() / "figures" / "demo").glob("*/xrays/*.png"):
+        write_whole(PHANTOMS / picture.parents[1].name / picture.name, picture.read_bytes())

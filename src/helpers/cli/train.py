@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from helpers import stronger
 from helpers.data.manifest import load_manifest, unreadable
 from helpers.errors import InputError
-from helpers.models import stronger
 from helpers.own_data import complete, keep_apart, summary
 from helpers.places import typed_path
-from helpers.scores.layout import layout
+from helpers.scores.layout import pivot
 from helpers.scores.metrics import score
 from helpers.scores.predictions import NO_LEAKAGE
 from helpers.scores.sheets import count_unreadable
@@ -59,10 +59,7 @@ def train(paths: list[str], out: str, profile: str, overwrite: bool, **options: 
     clean = predictions[~predictions["leaked"]]
     print("\n" + _held_out_line(xrays.loc[clean.index], xrays[xrays["split"] != "test"]))
     if len(clean):
-        scored = scores[
-            (scores["dataset"] == "all") & scores["class"].isin(["all", *clean["label"]])
-        ]
-        shown = layout(scored, ["metric"], ["class"]).cells
+        shown = pivot(scores[scores["dataset"] == "all"], ["metric"], ["class"]).cells
         print(shown.replace("\n(.*)", r" (\1)", regex=True).to_string())
         print(f"predict would give no label to {clean['flagged'].sum()} of them.")
     for label in (label for label in settings.classes if label not in {*clean["label"]}):

@@ -184,3 +184,18 @@ def matched_sample(xrays: pd.DataFrame, like: pd.DataFrame, seed: int) -> pd.Dat
     """A sample with the class counts of `like` or, failing that, the largest in its proportions."""
     wanted, available = like["label"].value_counts(), xrays["label"].value_counts()
     return draw(xrays, (wanted * min(1, (available / wanted).min()) + 1e-9).to_dict(), seed)
+
+
+def stratified_share(xrays: pd.DataFrame, share: float, seed: int) -> pd.DataFrame:
+    """A random share with the classes in their proportions. A larger one holds every smaller."""
+    fractions = hash_fraction(xrays["id"], seed).groupby(xrays["label"], observed=True)
+    place = (fractions.rank(method="first") - 0.5) / fractions.transform("size")
+    return xrays.loc[place.sort_values(kind="stable").index[: int(share * len(xrays) + 0.5)]]
+
+
+def split_arrays(
+    features: pd.DataFrame, xrays: pd.DataFrame, *splits: str
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each named split, its rows of `features` and their class numbers."""
+    parts = (xrays.loc[xrays["split"] == split, "label"].cat.codes for split in splits)
+    return [(features.loc[y.index].to_numpy(np.float32), y.to_numpy(np.int32)) for y in parts]

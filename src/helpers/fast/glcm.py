@@ -21,7 +21,7 @@ ANGLES = tuple(np.arange(8) * np.pi / 8)
 
 
 @numba.njit(nogil=True, cache=True)
-def count_pairs(image: np.ndarray, down: int, right: int, counts: np.ndarray) -> None:
+def _count_pairs(image: np.ndarray, down: int, right: int, counts: np.ndarray) -> None:
     """Add 1 to counts[i, j] for each pixel of level i whose neighbour has level j."""
     height, width = image.shape
     start, length = max(0, -right), max(0, width - abs(right))
@@ -39,7 +39,7 @@ def _sums(image: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     closeness = 1 / (1 + np.arange(-255.0, 256.0) ** 2)
     sums = np.zeros((len(offsets), 9))
     for k, (down, right) in enumerate(offsets):
-        count_pairs(image, down, right, counts)
+        _count_pairs(image, down, right, counts)
         for i in range(256):
             row, near = counts[i], closeness[255 - i :]
             n = s_j = s_jj = gap = close = square = 0.0

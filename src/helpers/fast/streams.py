@@ -63,7 +63,7 @@ def _mostly_weights(layer: Any) -> bool:
     return isinstance(layer, Convolution) and prod(layer.kernel.shape) > 2 * prod(layer.map_shape)
 
 
-def quickened(model: Any) -> Forward:
+def compiled_for_cpu(model: Any) -> Forward:
     """The model's output for any number of images. The early layers take one at a time, so that
     their large maps stay in the cache. The late ones take a batch, to repay reading their weights.
     """

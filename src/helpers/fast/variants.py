@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from helpers.fast.folding import Convolution, Pixelwise, folded
-from helpers.fast.streams import batch_size, halves, quickened, streamed
+from helpers.fast.streams import batch_size, compiled_for_cpu, halves, streamed
 from helpers.networks.runtime import Forward, has_gpu, keras, tf
 
 layers = keras.layers
@@ -100,7 +100,7 @@ def _table(layer: Any, tables: list[Any], sources: np.ndarray | None, batch: Any
 def for_variants(model: Any, changed: np.ndarray) -> Forward:
     """The model, for a picture followed by variants that differ from it only where `changed`."""
     if has_gpu() or len(changed) > MOST_VARIANTS or changed.mean() > LARGEST_PATCH:
-        return quickened(model)
+        return compiled_for_cpu(model)
     model, count = folded(model), batch_size(len(changed), most=41)
     dealt = np.resize(np.arange(len(changed)) + 1, (count, ceil(len(changed) / count))).T
     dealt = np.insert(dealt, 0, 0, axis=1)  # each batch is led by the picture itself

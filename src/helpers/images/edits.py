@@ -10,7 +10,6 @@ import pandas as pd
 from PIL import Image
 
 from helpers.cache import fingerprint, kept_id
-from helpers.settings.multilevel import Distortion
 
 Edit = Callable[[np.ndarray, Any], np.ndarray]
 
@@ -40,18 +39,3 @@ def edited(xrays: pd.DataFrame, edit: Edit) -> pd.DataFrame:
         ids.append(fingerprint(name, row.id, isinstance(mask, str) and kept_id(Path(mask))))
         edits.append((*(earlier if isinstance(earlier, tuple) else ()), (edit, row)))
     return xrays.assign(id=ids, edit=pd.Series(edits, xrays.index, object))
-
-
-def distort(xrays: pd.DataFrame, amount: Distortion, seed: int) -> pd.DataFrame:
-    """Each film rotated, scaled and shifted at random."""
-
-    def edit(image: np.ndarray, row: Any) -> np.ndarray:
-        random = np.random.default_rng([seed, int(row.id, 16)])
-        degrees, zoom, right, down = (
-            random.choice([-1, 1]) * random.uniform(min(span), max(span))
-            for span in (amount.degrees, amount.zoom, amount.shift, amount.shift)
-        )
-        return warp(image, degrees, 1 + zoom, right, down)
-
-    rows = edited(xrays, edit)
-    return rows.assign(dataset=rows["dataset"] + ", distorted")

@@ -70,6 +70,13 @@ def load_masks(xrays: pd.DataFrame, column: str, size: int) -> np.ndarray:
     return np.stack([read_mask(path, (size, size)) for path in xrays[column]])
 
 
+def read_lungs(xray: Any, shape: tuple[int, ...]) -> np.ndarray:
+    """The lung mask of one row of a manifest."""
+    if not (lungs := read_mask(xray.lung_mask, shape)).any():
+        raise InputError("its lung mask is empty")
+    return lungs
+
+
 def read_mask(path: str, shape: tuple[int, ...]) -> np.ndarray:
     """True where the file is marked: by small numbers such as 1 and 2, or by being bright."""
     mask = read_xray(path)

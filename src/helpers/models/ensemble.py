@@ -1,121 +1,89 @@
-"""The ensemble paper's steps, for the notebooks that build on earlier ones."""
+"""A fitted ensemble: the parts that notebooks 02 to 04 train, to be applied to other X-rays."""
 
-import time
-from itertools import combinations
-from typing import Any, NamedTuple
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
+import skops.io
 
-from helpers.cache import cached
-from helpers.data.cleaning import clean
-from helpers.data.manifest import load_manifest
-from helpers.data.splits import matched_sample, require_every_class
-from helpers.fast.embedding import embed
+from helpers.errors import InputError
+from helpers.fast.frozen import embed
 from helpers.fast.glcm import texture
-from helpers.models.classifiers import classify
-from helpers.models.perceptron import examples, train_head
+from helpers.networks.runtime import keras
+from helpers.networks.training import outputs, probabilities
 from helpers.networks.weights import Network, find_network
-from helpers.scores.predictions import prediction_rows
-from helpers.settings import Settings
+from helpers.places import write_whole
+from helpers.settings import ensemble
 
-Blocks = dict[str, pd.DataFrame]  # features by their source: each network, then GLCM
-
-
-class Selection(NamedTuple):
-    columns: list[Any]
-    seconds: float  # of processor time
+CARD = "ensemble.json"
+TRUSTED = ("sklearn.", "numpy.", "scipy.")  # the only types that a stored classifier may hold
 
 
-def load_xrays(settings: Settings) -> pd.DataFrame:
-    """The one or two data sets, cleaned (notebook 01)."""
-    xrays = clean(load_manifest(settings, settings.ensemble.datasets), settings.ensemble.cleaning)
-    require_every_class(xrays)
-    return xrays
+@dataclass(frozen=True)
+class Ensemble:
+    classes: list[str]
+    method: ensemble.Ensemble
+    heads: dict[Network, Any]  # each without its last layer
+    selected: dict[str, list[Any]]  # the columns that mRMR kept of each source
+    classifiers: dict[str, Any]
+
+    def predict(self, xrays: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        """Each classifier's probabilities."""
+        blocks = {"GLCM": texture(xrays, self.method.glcm)}
+        for network, head in self.heads.items():
+            pooled = embed(xrays, network, self.method.size, self.method.pooling)
+            blocks[network.title] = outputs(head, pooled)
+        features = pd.concat([blocks[name][kept] for name, kept in self.selected.items()], axis=1)
+        return {name: probabilities(model, features) for name, model in self.classifiers.items()}
 
 
-def find_networks(settings: Settings) -> list[Network]:
-    return [find_network(name, settings.weights) for name in settings.ensemble.networks]
+def _save_part(model: Any, stem: Path) -> str:
+    if isinstance(model, keras.Model):
+        keras.Model(model.inputs[0], model.outputs[0]).save(path := stem.with_suffix(".keras"))
+    else:
+        skops.io.dump(model, path := stem.with_suffix(".skops"))
+    return path.name
 
 
-def studies(xrays: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """For each data set, its own training and validation rows with every data set's test rows."""
-    tested = xrays["split"] == "test"
-    return {name: xrays[tested | (xrays["dataset"] == name)] for name in xrays["dataset"].unique()}
+def _load_part(path: Path) -> Any:
+    if path.suffix == ".keras":
+        return keras.saving.load_model(path, compile=False, safe_mode=True)
+    types = skops.io.get_untrusted_types(file=path)
+    if foreign := [name for name in types if not name.startswith(TRUSTED)]:
+        raise InputError(f"{path} holds a {foreign[0]}, which is not part of scikit-learn")
+    return skops.io.load(path, trusted=types)
 
 
-def trained_on(study: pd.DataFrame) -> str:
-    return study.loc[study["split"] == "train", "dataset"].iloc[0]
-
-
-def matched_tests(xrays: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Both test sets, the larger one sampled to the smaller one's mix of classes (notebook 06)."""
-    tested = xrays[xrays["split"] == "test"]
-    if tested["dataset"].nunique() < 2:
-        return tested
-    larger, smaller = (rows for _, rows in tested.groupby("dataset", sort=False))
-    return pd.concat([matched_sample(larger, like=smaller, seed=seed), smaller])
-
-
-def feature_blocks(study: pd.DataFrame, settings: Settings) -> Blocks:
-    """The last hidden layer of each network's trained head (notebook 02), and the GLCM features."""
-    method, blocks = settings.ensemble, {}
-    for network in find_networks(settings):
-        pooled = embed(study, network, method.size, method.pooling)
-        head = train_head(pooled, study, method.head, method.scheduled, settings.seed)
-        blocks[network.title] = head.hidden(pooled)
-    return blocks | {"GLCM": texture(study, method.glcm)}
-
-
-@cached
-def _select(x: np.ndarray, y: np.ndarray, k: int) -> tuple[list[int], float]:
-    from helpers.fast.mrmr import select_mrmr
-
-    start = time.process_time()
-    return select_mrmr(pd.DataFrame(x), y, k), time.process_time() - start
-
-
-def select(features: pd.DataFrame, study: pd.DataFrame, k: int) -> Selection:
-    """mRMR, on the training rows alone."""
-    positions, seconds = _select(*examples(features, study, "train"), k)
-    return Selection(features.columns[positions].tolist(), seconds)
-
-
-def selected_blocks(study: pd.DataFrame, settings: Settings) -> Blocks:
-    """The features that mRMR keeps of each block (notebook 03)."""
-    method = settings.ensemble
-    return {
-        name: block[
-            select(block, study, method.glcm.keep if name == "GLCM" else method.keep).columns
-        ]
-        for name, block in feature_blocks(study, settings).items()
+def save_ensemble(model: Ensemble, folder: Path) -> None:
+    """The card is removed first and written last, so a save that was cut short does not open."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / CARD).unlink(missing_ok=True)
+    card = {
+        "classes": model.classes,
+        "method": model.method.model_dump(mode="json"),
+        "heads": [
+            network.model_dump() | {"file": _save_part(head, folder / network.architecture)}
+            for network, head in model.heads.items()
+        ],
+        "selected": model.selected,
+        "classifiers": {
+            name: _save_part(classifier, folder / f"classifier{number}")
+            for number, (name, classifier) in enumerate(model.classifiers.items(), 1)
+        },
     }
+    write_whole(folder / CARD, json.dumps(card).encode())
 
 
-def feature_combinations(sources: list[str]) -> list[tuple[str, ...]]:
-    """Every choice of networks, and then all of them with GLCM."""
-    networks = [name for name in sources if name != "GLCM"]
-    sizes = range(1, len(networks) + 1)
-    return [choice for size in sizes for choice in combinations(networks, size)] + [tuple(sources)]
-
-
-def concatenate(blocks: Blocks, sources: tuple[str, ...] | None = None) -> pd.DataFrame:
-    return pd.concat([blocks[name] for name in sources or blocks], axis=1, ignore_index=True)
-
-
-def full_predictions(
-    study: pd.DataFrame, settings: Settings, classifiers: list[str] | None = None
-) -> pd.DataFrame:
-    """The whole method, from pixels to each classifier's predictions on all features."""
-    features = concatenate(blocks := selected_blocks(study, settings))
-    return pd.concat(
-        prediction_rows(
-            study,
-            classify(classifier, features, study, settings.seed).probabilities,
-            trained_on=trained_on(study),
-            classifier=name,
-            features=" + ".join(blocks),
-        )
-        for name, classifier in settings.ensemble.classifiers
-        if classifiers is None or name in classifiers
-    )
+def load_ensemble(folder: str | Path, weights: Path | None = None) -> Ensemble:
+    """The frozen networks are not in the folder: they come from `weights`, or are downloaded."""
+    card, heads = json.loads(Path(folder, CARD).read_bytes()), {}
+    for head in card["heads"]:
+        network = find_network(head["architecture"], weights)
+        if network.weights_id != head["weights_id"]:
+            raise InputError(f"{folder} was trained on other weights of {network.title}")
+        heads[network] = _load_part(Path(folder, head["file"]))
+    classifiers = {name: _load_part(Path(folder, f)) for name, f in card["classifiers"].items()}
+    method = ensemble.Ensemble.model_validate(card["method"])
+    return Ensemble(card["classes"], method, heads, card["selected"], classifiers)

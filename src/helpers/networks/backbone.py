@@ -41,28 +41,42 @@ def load_checkpoint(model: Any, path: Path) -> None:
                 weight.assign(value)
 
 
-def grey_input(size: int) -> tuple[Tensor, Tensor]:
-    """An input of grey levels from 0 to 255, and the same in ImageNet's normalised colours."""
-    grey = keras.Input((size, size, 1))
-    return grey, layers.Rescaling(
+def imagenet_colours(grey: Tensor) -> Tensor:
+    """Grey levels from 0 to 255 as the three normalised channels that the networks expect."""
+    return layers.Rescaling(
         (1 / 255 / IMAGENET_DEVIATION).tolist(), (-IMAGENET_MEAN / IMAGENET_DEVIATION).tolist()
     )(layers.Concatenate()([grey] * 3))
 
 
-def build_blocks(network: Network, size: int) -> list[Tensor]:
-    """The input, then the output of every block."""
-    grey, rgb = grey_input(size)
-    blocks = [grey, *BLOCKS[network.architecture](rgb)]
+def network_blocks(grey: Tensor, network: Network) -> list[Tensor]:
+    """The input, then the output of each of the network's blocks, with its pretrained weights."""
+    blocks = [grey, *BLOCKS[network.architecture](imagenet_colours(grey))]
     if network.path:
         load_checkpoint(keras.Model(grey, blocks[-1]), network.path)
     return blocks
 
 
+def dense_top(feature_map: Tensor, network: Network) -> Tensor:
+    """The two hidden layers that AlexNet and the VGGs end in, as convolutions of the map's size."""
+    x = feature_map
+    for name in CATALOGUE[network.architecture].dense_top:
+        x = layers.Dropout(0.5)(layers.Conv2D(4096, x.shape[1], activation="relu", name=name)(x))
+    if network.path:
+        load_checkpoint(keras.Model(feature_map, x), network.path)
+    return x
+
+
 def feature_model(network: Network, size: int, flatten: bool) -> Any:
     """Pixels to the averages of every stage side by side, or to the whole last feature map."""
-    blocks = build_blocks(network, size)
+    blocks = network_blocks(keras.Input((size, size, 1)), network)
     if flatten:
         return keras.Model(blocks[0], layers.Flatten()(blocks[-1]))
     stages = CATALOGUE[network.architecture].stages
     averages = [layers.GlobalAveragePooling2D()(blocks[index]) for index in stages]
     return keras.Model(blocks[0], layers.Concatenate()(averages))
+
+
+def last_feature_map(model: Any) -> Tensor:
+    """The deepest output that still has rows and columns."""
+    maps = [layer.output for layer in model.layers if len(layer.output.shape) == 4]
+    return [output for output in maps if output.shape[1] > 1][-1]

@@ -1,8 +1,9 @@
 """TensorFlow, set up to be quiet, repeatable and quick. Import it from here."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ with open(os.devnull, "w") as nowhere:
         os.dup2(stderr, 2)
         os.close(stderr)
 
-__all__ = ["Forward", "has_gpu", "keras", "tf", "traced"]
+__all__ = ["Forward", "has_gpu", "keras", "mixed_precision_on_gpu", "tf", "traced"]
 
 Forward = Callable[[np.ndarray], np.ndarray]
 
@@ -38,6 +39,16 @@ if TUNED:
 
 def has_gpu() -> bool:
     return bool(tf.config.list_physical_devices("GPU"))
+
+
+@contextmanager
+def mixed_precision_on_gpu() -> Iterator[None]:
+    """Layers made inside compute in float16 if there is a GPU, which trains them faster."""
+    keras.config.set_dtype_policy("mixed_float16" if has_gpu() else "float32")
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy("float32")
 
 
 def traced(

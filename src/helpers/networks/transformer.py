@@ -8,7 +8,7 @@ from safetensors import safe_open
 
 from helpers.errors import InputError
 from helpers.networks.architectures import Tensor, layers
-from helpers.networks.backbone import grey_input
+from helpers.networks.backbone import imagenet_colours
 from helpers.networks.runtime import keras
 from helpers.settings.stronger import PATCH, WIDTH, Encoder
 
@@ -65,7 +65,7 @@ def patch_model(weights: Path, encoder: Encoder) -> Any:
     """Grey levels to the last block's (side, side, 384) map, and to each feature's deviation and
     mean over the patches after half, three quarters and all of the blocks.
     """
-    grey, rgb = grey_input(encoder.size)
+    grey = keras.Input((encoder.size, encoder.size, 1))
     with safe_open(weights, "numpy") as checkpoint:
 
         def getter(prefix: str) -> Any:
@@ -73,7 +73,7 @@ def patch_model(weights: Path, encoder: Encoder) -> Any:
 
         if f"encoder.layer.{encoder.blocks - 1}.mlp.fc2.bias" not in set(checkpoint.keys()):
             raise InputError(f"{weights} does not hold {encoder.blocks} blocks of DINOv2")
-        blocks = [_tokens(rgb, getter("embeddings"))]
+        blocks = [_tokens(imagenet_colours(grey), getter("embeddings"))]
         for block in range(encoder.blocks):
             blocks.append(_block(blocks[-1], getter(f"encoder.layer.{block}")))
     scale, pooled = layers.LayerNormalization(center=False, scale=False, epsilon=1e-5), []

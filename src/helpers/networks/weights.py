@@ -13,7 +13,7 @@ from helpers.downloads.fetching import cause, fetch, keep
 from helpers.errors import InputError
 from helpers.networks.pth import read_pth
 from helpers.progress import progress
-from helpers.settings.catalogue import CATALOGUE, Pretrained
+from helpers.settings.catalogue import CATALOGUE, Pretrained, network_title
 
 # torchvision puts the first eight digits in the file's name.
 ALEXNET_SHA256 = "7be5be791159472b1fbf3c69796f7cb30dca7ad8466c2df70058c37116cdee02"
@@ -28,7 +28,7 @@ class Network(BaseModel, frozen=True):
 
     @property
     def title(self) -> str:
-        return CATALOGUE[self.architecture].title + ("" if self.path else " (from scratch)")
+        return network_title(self.architecture, bool(self.path))
 
 
 def _convert(pth: Path, scratch: Path) -> Path:
@@ -93,8 +93,12 @@ def _in_folder(architecture: Pretrained, folder: Path) -> Path | None:
         raise InputError(f"Cannot convert {pth} from a PyTorch state dict: {error}") from error
 
 
-def find_network(architecture: Pretrained, folder: Path | None = None) -> Network:
+def find_network(
+    architecture: Pretrained, folder: Path | None = None, pretrained: bool = True
+) -> Network:
     """The network with pretrained weights: `folder`'s if it has them, or else downloaded."""
+    if not pretrained:
+        return Network(architecture=architecture, weights_id=None, path=None)
     path = (_in_folder(architecture, folder) if folder else None) or _download(architecture)
     try:
         safe_open(path, "numpy")

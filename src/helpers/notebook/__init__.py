@@ -1,1 +1,13 @@
-"""What a notebook needs of the kernel that runs it."""
+"""A notebook's parameters, what it saves for later ones, and where its figures go."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "parameters": ["notebook_path"],
+        "privacy": ["keep_outputs_unsaved"],
+        "results": ["Results"],
+        "run": ["Run"],
+    },
+)

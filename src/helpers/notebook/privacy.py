@@ -7,7 +7,7 @@ from IPython import get_ipython
 from IPython.core import page
 from IPython.display import display
 
-from helpers.notebook.session import is_watched
+from helpers.kernel import is_watched
 
 NOTICE = "Outputs from here on may show real X-rays, so they are shown but not saved in this file."
 

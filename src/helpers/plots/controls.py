@@ -9,22 +9,24 @@ import numpy as np
 from plotly.utils import image_array_to_data_uri
 
 
-def controls(view: Callable[..., Any], **choices: Iterable[Any]) -> ipywidgets.VBox:
+def menus(view: Callable[..., Any], **choices: Iterable[Any]) -> ipywidgets.VBox:
     """A menu per keyword. `view` takes the chosen values and returns HTML, or a table."""
-    menus = {
+    dropdowns = {
         name: ipywidgets.Dropdown(options=list(values), description=name, layout={"width": "auto"})
         for name, values in choices.items()
     }
     page = ipywidgets.HTML()
 
     def update(_: object = None) -> None:
-        shown = view(**{name: menu.value for name, menu in menus.items()})
+        shown = view(**{name: menu.value for name, menu in dropdowns.items()})
         page.value = shown if isinstance(shown, str) else shown._repr_html_()
 
-    for menu in menus.values():
+    for menu in dropdowns.values():
         menu.observe(update, "value")
     update()
-    return Panel([ipywidgets.HBox(list(menus.values()), layout={"flex_flow": "row wrap"}), page])
+    return Panel(
+        [ipywidgets.HBox(list(dropdowns.values()), layout={"flex_flow": "row wrap"}), page]
+    )
 
 
 class Panel(ipywidgets.VBox):

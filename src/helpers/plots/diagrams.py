@@ -1,4 +1,4 @@
-"""Schematic figures, drawn from the settings in use."""
+"""Schematic figures."""
 
 from itertools import pairwise, product
 from typing import Any
@@ -7,10 +7,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from helpers.fast.glcm import count_pairs
 from helpers.plots.scores import count_grids
-from helpers.plots.style import BLUE, GREY
-from helpers.settings.ensemble import Dense, Ensemble
+from helpers.plots.style import BLUE, GREY, plain
 
 
 def flow(*columns: list[str]) -> Any:
@@ -40,30 +38,22 @@ def flow(*columns: list[str]) -> Any:
     )
 
 
-def dense_layers(start: list[str], layers: Dense, classes: int) -> Any:
-    boxes = [f"Dense {units}<br>{layers.activation}" for units in layers.units]
-    if layers.dropout:
-        boxes.insert(1, f"Dropout<br>{layers.dropout:.0%}")
-    return flow(*([box] for box in [*start, *boxes, f"Dense {classes}<br>softmax"]))
+def layer_diagram(start: list[str], model: Any) -> Any:
+    """A box for each text in `start`, and then for each layer of a Keras model."""
+
+    def box(layer: Any) -> str:
+        config = layer.get_config()
+        if "units" in config:
+            activation = "logits" if layer is model.layers[-1] else layer.activation.__name__
+            return f"Dense {layer.units}<br>{plain(activation)}"
+        name = type(layer).__name__.replace("Normalization", "Normalise")
+        return f"{name}<br>{layer.rate:.0%}" if "rate" in config else name
+
+    return flow(*([text] for text in [*start, *map(box, model.layers)]))
 
 
-def ensemble_overview(method: Ensemble, networks: list[str]) -> Any:
-    textures = 6 * len(method.glcm.distances) * method.glcm.directions
-    kept = [method.keep] * len(networks) + [method.glcm.keep]
-    return flow(
-        ["Chest X-ray"],
-        [f"{name} + head<br>{method.head.units[-1]} features" for name in networks]
-        + [f"GLCM<br>{textures} features"],
-        [f"mRMR<br>keeps {count}" for count in kept],
-        [f"Concatenate<br>{sum(kept)} features"],
-        [name for name, _ in method.classifiers],
-    )
-
-
-def glcm_example(image: np.ndarray) -> Any:
+def glcm_example(image: np.ndarray, counts: np.ndarray) -> Any:
     """A tiny image beside its co-occurrence matrix for the pixel to the right."""
-    counts = np.zeros((image.max() + 1,) * 2, np.int32)
-    count_pairs(image, 0, 1, counts)
     grids = {
         "An image's grey levels": pd.DataFrame(image).rename_axis(index="row", columns="column"),
         "Its GLCM at 0°, distance 1": pd.DataFrame(counts).rename_axis(

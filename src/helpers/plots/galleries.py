@@ -11,10 +11,8 @@ from helpers.data.splits import hash_fraction
 from helpers.images.pixels import load_pixels
 from helpers.plots.style import WIDTH, head_panels, square_panels
 
-LEFT, FEWEST_COLUMNS = (
-    115,
-    4,
-)  # pixels for the rows' headings; fewer panels leave the row part empty
+LEFT = 115  # pixels for the rows' headings
+FEWEST_COLUMNS = 4  # so that a few panels do not grow to fill the row
 
 
 def grid(rows: list[str], columns: list[str], right: int = 10) -> Any:

@@ -7,7 +7,7 @@ import pandas as pd
 from plotly.colors import sample_colorscale, unlabel_rgb
 
 from helpers.images.pixels import load_pixels, resize
-from helpers.plots.galleries import grid
+from helpers.plots.galleries import gallery, grid
 from helpers.plots.style import hover, plain
 
 SCALE = "Inferno"
@@ -37,12 +37,27 @@ def by_class(columns: dict[str, Any], xrays: pd.DataFrame) -> dict[str, list[np.
     }
 
 
-def mean_maps(columns: dict[str, dict[str, np.ndarray]]) -> Any:
-    """Maps from 0 to 1 by column and then row, on one colour scale. No X-ray is drawn."""
-    rows = list(next(iter(columns.values())))
-    figure = grid(rows, list(columns), right=90)
-    for column, (title, maps) in enumerate(columns.items(), 1):
-        for row, (label, values) in enumerate(maps.items(), 1):
+def heat_gallery(heat: dict[str, np.ndarray], xrays: pd.DataFrame, shown: pd.DataFrame) -> Any:
+    """The `shown` ones of the X-rays, under their maps from each model in `heat`."""
+    places = xrays.index.get_indexer(shown.index)
+    columns = {title: overlays(shown, maps[places]) for title, maps in heat.items()}
+    figure = gallery(by_class(columns, shown), list(columns))
+    for column, maps in enumerate(heat.values(), 1):
+        for row in np.flatnonzero(~maps[places].any(axis=(1, 2))):
+            place = {"xref": "x domain", "yref": "y domain", "row": row + 1, "col": column}
+            figure.add_annotation(
+                text="no heat", x=0.5, y=0, showarrow=False, bgcolor="white", **place
+            )
+    return figure
+
+
+def mean_maps(heat: dict[str, np.ndarray], xrays: pd.DataFrame) -> Any:
+    """Each model's mean map for each class, on one colour scale. No X-ray is drawn."""
+    labels = xrays["label"].cat.remove_unused_categories()
+    figure = grid(list(labels.cat.categories), list(heat), right=90)
+    for column, (title, maps) in enumerate(heat.items(), 1):
+        for row, label in enumerate(labels.cat.categories, 1):
+            values = maps[labels == label].mean(axis=0)
             figure.add_heatmap(
                 z=(_levels(values, 48) / 255).round(3), coloraxis="coloraxis", zsmooth="best",
                 meta=plain(f"{title}, {label}"), hovertemplate=hover("mean heat %{z:.2f}"),

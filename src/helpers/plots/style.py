@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterable
+from functools import partial
 from html import escape
 from itertools import cycle
 from typing import Any
@@ -95,33 +96,20 @@ def head_panels(figure: Any, rows: list[str], columns: list[str], side: str) -> 
     """Headings over the columns, and at the "left" or "right" of the rows, which stay beside
     their panels when those shrink to squares. The top margin grows to hold them.
     """
-    common = {
-        "xref": "x domain",
-        "yref": "y domain",
-        "showarrow": False,
-        "exclude_empty_subplots": False,
-    }
+    heading = partial(
+        figure.add_annotation, xref="x domain", yref="y domain", showarrow=False,
+        exclude_empty_subplots=False,
+    )  # fmt: skip
     headings = [_heading(title, 110 // max(4, len(columns))) for title in columns]
     for column, lines in enumerate(headings, 1):
-        place = {
-            "x": 0.5,
-            "y": 1,
-            "xanchor": "center",
-            "yanchor": "bottom",
-            "row": 1,
-            "col": column,
-        }
-        figure.add_annotation(text="<br>".join(lines) or " ", **place, **common)
+        text = "<br>".join(lines) or " "
+        heading(text=text, x=0.5, y=1, xanchor="center", yanchor="bottom", row=1, col=column)
     for row, title in enumerate(rows, 1):
+        beside = partial(heading, y=0.5, yanchor="middle", row=row)
         if side == "left":
-            text, place = (
-                "<br>".join(_heading(title, 15)),
-                {"x": 0, "xanchor": "right", "xshift": -6, "col": 1},
+            beside(
+                text="<br>".join(_heading(title, 15)) or " ", x=0, xanchor="right", xshift=-6, col=1
             )
         else:
-            text, place = (
-                plain(title),
-                {"x": 1, "xanchor": "left", "textangle": 90, "col": len(columns)},
-            )
-        figure.add_annotation(text=text or " ", y=0.5, yanchor="middle", row=row, **place, **common)
+            beside(text=plain(title) or " ", x=1, xanchor="left", textangle=90, col=len(columns))
     return figure.update_layout(margin_t=TOP + 17 * (max(1, *map(len, headings)) - 1))

@@ -23,7 +23,7 @@ A verdict rests on our 95% interval **without leakage**, by one of three rules.
 - A claim of a **difference** holds if our interval lies wholly on the claimed side of zero (or of
   the margin that the row gives), whatever the published size. It does not hold if the interval lies
   wholly on the other side. If the interval spans both, the claim is not testable on this data.
-  Differences on the same X-rays are paired, image by image.
+  Differences on the same X-rays are paired, one X-ray at a time.
 - A claim gets **no verdict**, and is not testable on this data, if it ranks networks of which ours
   are stand-ins, if it rests on data that we cannot identify, or if it states nothing measurable."""
 
@@ -39,7 +39,7 @@ def verdict(claim: dict[str, Any], ours: Estimate) -> str:
     return HOLDS if for_it else FAILS if against else UNTESTABLE
 
 
-def scorecard(results: Path) -> pd.DataFrame:
+def judge_claims(results: Path) -> pd.DataFrame:
     """A row per claim. `ours`, `low`, `high` and `n` are without leakage."""
     record = json.loads((results / "ensemble/run.json").read_bytes())
     if record["settings"]["phantoms"]:

@@ -1,7 +1,6 @@
 """What the saved results say of each claim in params/published/claims.yaml."""
 
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -10,11 +9,7 @@ from helpers.errors import InputError
 from helpers.scores.metrics import VALUES, Estimate, wilson
 from helpers.scores.paired import bootstrap_mean, gain, gap, per_xray
 from helpers.scores.predictions import outcomes
-
-
-@cache
-def _predictions(folder: Path) -> pd.DataFrame:
-    return pd.read_parquet(folder / "predictions.parquet")
+from helpers.scores.stored import read_predictions
 
 
 def _share(hits: pd.Series) -> Estimate:
@@ -69,10 +64,9 @@ def measure(
         table = pd.read_csv(results / source)
         return FROM_TABLES[statistic](table.query(rows[0]) if rows else table)
     paper, experiment = source.split("/")
-    table = _predictions(results / paper)
-    if not (table["experiment"] == experiment).any():
+    if (table := read_predictions(results / paper, experiment)).empty:
         raise InputError(f"{results / paper} lacks the '{experiment}' predictions: finish that run")
-    table = table[(table["experiment"] == experiment) & ~(table["leaked"] & unleaked)]
+    table = table[~(table["leaked"] & unleaked)]
     large, small = pd.read_csv(results / "ensemble/table1.csv")["dataset"].unique()
     names = {"large": large, "small": small}
     return FROM_PREDICTIONS[statistic](*(table.query(query, local_dict=names) for query in rows))

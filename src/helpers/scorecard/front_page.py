@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from helpers.places import NOTEBOOKS
+from helpers.places import NOTEBOOKS, home, write_whole
 from helpers.scorecard.claims import RULES
 from helpers.settings import PAPERS
 
@@ -72,3 +72,7 @@ def front_page(card: pd.DataFrame, errata: pd.DataFrame, results: Path) -> str:
         "## The files", "\n".join(files),
     ]  # fmt: skip
     return "\n\n".join(parts) + "\n"
+
+
+def write_front_page(card: pd.DataFrame, errata: pd.DataFrame, results: Path) -> None:
+    write_whole(home() / "figures" / "README.md", front_page(card, errata, results).encode())

@@ -15,12 +15,12 @@ def count_images(**stages: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)[["dataset", "class", "split", "metric", "ours"]]
 
 
-def count_levels(xrays: pd.DataFrame) -> pd.DataFrame:
-    """A long table of the multi-level protocol's counts by level and class."""
-    grid = pd.crosstab(xrays["level"], xrays["label"]).loc[xrays["level"].unique()]
-    counts = grid.rename(columns=str).assign(all=grid.sum(axis=1)).stack()
-    table = counts.rename_axis(["level", "class"]).reset_index(name="ours")
-    return with_sources(table.assign(metric="images"), xrays)
+def count_classes(sets: dict[str, pd.DataFrame], key: str) -> pd.DataFrame:
+    """A long table of each manifest's counts by class, with the manifest's name under `key`."""
+    counts = {
+        name: rows["label"].value_counts(sort=False).rename(str) for name, rows in sets.items()
+    }
+    return pd.concat(counts, names=[key, "class"]).reset_index(name="ours").assign(metric="images")
 
 
 def with_sources(table: pd.DataFrame, xrays: pd.DataFrame) -> pd.DataFrame:

@@ -49,11 +49,23 @@ def _cell(row: Any) -> str:
     return "\n".join(lines)
 
 
-def layout(table: pd.DataFrame, rows: list[str], columns: list[str], caption: str = "") -> Printed:
-    """Ours, its 95% interval and the published value in each cell, in the table's own order."""
-    cells = table.assign(cell=[_cell(row) for row in table.itertuples()])
-    cells[rows + columns] = cells[rows + columns].apply(
-        lambda key: pd.Categorical(key, key.unique())
-    )
-    grid = cells.pivot(index=rows, columns=columns, values="cell").sort_index().sort_index(axis=1)
-    return Printed(grid.fillna(""), caption)
+def _grid(
+    table: pd.DataFrame, cells: list[str], rows: list[str], columns: list[str]
+) -> pd.DataFrame:
+    """In the table's own order."""
+    keys = table[rows + columns].apply(lambda key: pd.Categorical(key, key.unique()))
+    grid = keys.assign(cell=cells).pivot(index=rows, columns=columns, values="cell")
+    return grid.sort_index().sort_index(axis=1).fillna("")
+
+
+def pivot(table: pd.DataFrame, rows: list[str], columns: list[str], caption: str = "") -> Printed:
+    """Ours, its 95% interval and the published value in each cell."""
+    return Printed(_grid(table, [*map(_cell, table.itertuples())], rows, columns), caption)
+
+
+def rounded_pivot(
+    table: pd.DataFrame, rows: list[str], columns: list[str], caption: str
+) -> Printed:
+    """Shares alone, marked as ones that another processor would give a little differently."""
+    cells = ["–" if pd.isna(value) else f"≈{value:.0%}" for value in table["ours"]]
+    return Printed(_grid(table, cells, rows, columns), caption)

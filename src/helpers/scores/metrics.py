@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.stats import rankdata
 from scipy.stats.contingency import crosstab
 
-from helpers.scores.predictions import by_scoring, class_names, outcomes
+from helpers.scores.predictions import NO_LEAKAGE, class_names, is_correct, outcomes, scored_groups
 
 Z = 1.959963984540054  # the normal distribution's 97.5% point
 RESAMPLES = 2000
@@ -89,7 +89,9 @@ def _macro(counts: np.ndarray) -> Iterator[tuple[str, Estimate]]:
     draws = np.random.default_rng(0).multinomial(n, counts.ravel() / n, RESAMPLES)
     stack = np.concatenate([counts[None], draws.reshape(-1, *counts.shape)])
     for metric, (hits, total) in one_against_rest(stack).items():
-        if metric != "accuracy":
+        if metric == "specificity" and present.sum() < 2:  # there are no negatives
+            yield metric, NOTHING
+        elif metric != "accuracy":
             means = (hits / np.maximum(total, 1))[:, present].mean(axis=1)
             resampled = with_interval(means[0], means[1:], n)
             yield metric, wilson(even, even)._replace(n=n) if means[0] == 1 else resampled
@@ -106,35 +108,53 @@ def _estimates(predictions: pd.DataFrame) -> Iterator[tuple[str, str, Estimate]]
     for k, name in enumerate(class_names(predictions)):
         yield name, "auc", auc(truth == k, probabilities[:, k])
         for metric, (hits, total) in fractions.items():
-            yield name, metric, wilson(int(hits[k]), int(total[k]))
+            yield name, metric, wilson(int(hits[k]), int(total[k])) if counts[k].any() else NOTHING
 
 
 def score(predictions: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """A long table: the keys in `by`, `scoring`, `class`, `metric`, `ours`, `low`, `high`, `n`.
 
     The class "all" has the plain accuracy and the macro averages. Each real class has its
-    metrics against the rest.
+    metrics against the rest, which are empty if it has no test X-ray.
     """
-    keys = [*by, "scoring"]
     rows = [
-        (*values, name, metric, *estimate)
-        for values, group in by_scoring(predictions).groupby(keys, sort=False, observed=True)
+        keys | {"class": name, "metric": metric} | estimate._asdict()
+        for keys, group in scored_groups(predictions, by)
         for name, metric, estimate in _estimates(group)
     ]
-    return pd.DataFrame(rows, columns=[*keys, "class", "metric", *VALUES])
+    return pd.DataFrame(rows, columns=[*by, "scoring", "patients", "class", "metric", *VALUES])
 
 
 def accuracy(predictions: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """The plain accuracy rows of `score`."""
-    scores = score(predictions, by)
-    return scores.query("`class` == 'all' and metric == 'accuracy'").drop(columns="class")
+    rows = [
+        keys | {"metric": "accuracy"} | wilson(int(is_correct(group).sum()), len(group))._asdict()
+        for keys, group in scored_groups(predictions, by)
+    ]
+    return pd.DataFrame(rows, columns=[*by, "scoring", "patients", "metric", *VALUES])
+
+
+def balanced_accuracy(predictions: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """The mean of the classes' sensitivities without leakage, beside what guessing would get.
+    Each group of rows may have classes of its own.
+    """
+    rows = []
+    for keys, group in scored_groups(predictions, by):
+        if keys["scoring"] == NO_LEAKAGE:
+            counts = confusion(group.dropna(axis=1, how="all")).to_numpy()
+            values = {"chance": 1 / group["label"].nunique(), "metric": "balanced accuracy"}
+            rows.append(keys | values | dict(_macro(counts))["sensitivity"]._asdict())
+    return pd.DataFrame(rows, columns=[*by, "scoring", "patients", "chance", "metric", *VALUES])
 
 
 def mistakes(predictions: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """For each `true` class, the share of its images given to each wrong `predicted` class."""
-    keys, rows = [*by, "scoring"], []
-    for values, group in by_scoring(predictions).groupby(keys, sort=False, observed=True):
-        for true, counts in confusion(group).iterrows():
-            for predicted, count in counts.drop(true).items():
-                rows.append((*values, true, predicted, "share", *wilson(count, counts.sum())))
-    return pd.DataFrame(rows, columns=[*keys, "true", "predicted", "metric", *VALUES])
+    rows = [
+        keys
+        | {"true": true, "predicted": predicted, "metric": "share"}
+        | wilson(count, counts.sum())._asdict()
+        for keys, group in scored_groups(predictions, by)
+        for true, counts in confusion(group).iterrows()
+        for predicted, count in counts.drop(true).items()
+    ]
+    return pd.DataFrame(rows)

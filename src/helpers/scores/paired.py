@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from helpers.scores.metrics import NOTHING, RESAMPLES, VALUES, Estimate, with_interval
-from helpers.scores.predictions import by_scoring, is_correct
+from helpers.scores.predictions import NO_LEAKAGE, is_correct, scored_groups
 
 
 def _resampled_means(values: pd.Series, seed: int = 0) -> np.ndarray:
@@ -31,10 +31,11 @@ def per_xray(predictions: pd.DataFrame) -> pd.Series:
 
 def mean_accuracy(predictions: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """Like `metrics.accuracy`, averaged over the models that `by` does not tell apart."""
-    keys = [*by, "scoring"]
-    groups = by_scoring(predictions).groupby(keys, sort=False, observed=True)
-    rows = [(*values, "accuracy", *bootstrap_mean(per_xray(group))) for values, group in groups]
-    return pd.DataFrame(rows, columns=[*keys, "metric", *VALUES])
+    rows = [
+        keys | {"metric": "accuracy"} | bootstrap_mean(per_xray(group))._asdict()
+        for keys, group in scored_groups(predictions, by)
+    ]
+    return pd.DataFrame(rows, columns=[*by, "scoring", "patients", "metric", *VALUES])
 
 
 def gain(better: pd.DataFrame, worse: pd.DataFrame) -> Estimate:
@@ -48,3 +49,13 @@ def gap(a: pd.Series, b: pd.Series) -> Estimate:
         return NOTHING
     resampled = _resampled_means(a) - _resampled_means(b, seed=1)
     return with_interval(a.mean() - b.mean(), resampled, len(a) + len(b))
+
+
+def gains(better: pd.DataFrame, worse: pd.DataFrame, by: str) -> pd.DataFrame:
+    """The paired difference in accuracy without leakage, for each value of a key."""
+    rows = [
+        keys | {"metric": "gain"} | gain(group, worse[worse[by] == keys[by]])._asdict()
+        for keys, group in scored_groups(better, [by])
+        if keys["scoring"] == NO_LEAKAGE
+    ]
+    return pd.DataFrame(rows)

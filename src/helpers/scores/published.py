@@ -33,3 +33,17 @@ def beside_published(
     position = list(table.columns).index("metric")
     table.insert(position, "published_for", differing.where(values["published"].notna(), "").array)
     return table
+
+
+def stand_in_notes(table: pd.DataFrame, stand_ins: dict[str, str]) -> list[str]:
+    """What in the table stands in for the paper's own networks and data."""
+    names = table.filter(["network", "features", "dataset", "trained_on"]).drop_duplicates()
+    text = " ".join(map(str, names.to_numpy().ravel()))
+    notes = [f"{ours} for {theirs}" for ours, theirs in stand_ins.items() if ours in text]
+    notes += [
+        f"{name} from scratch" for name in sorted({*re.findall(r"(\w+) \(from scratch", text)})
+    ]
+    if {"level", "dataset"} <= set(table):
+        rebuilt = table.loc[table["dataset"].str.contains("(rebuilt)", regex=False), "level"]
+        notes += [f"rebuilt data in {' and '.join(rebuilt.unique())}"] if len(rebuilt) else []
+    return notes

@@ -33,6 +33,10 @@ CATALOGUE: dict[Pretrained, Entry] = {
 }
 
 
+def network_title(architecture: Pretrained, pretrained: bool) -> str:
+    return CATALOGUE[architecture].title + ("" if pretrained else " (from scratch)")
+
+
 def require_size(architecture: Architecture, size: int) -> None:
     if size < (entry := CATALOGUE[architecture]).smallest:
         raise ValueError(f"{entry.title} needs a size of at least {entry.smallest}")

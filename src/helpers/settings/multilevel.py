@@ -9,7 +9,7 @@ from pydantic import (
     model_validator,
 )
 
-from helpers.settings.catalogue import CATALOGUE, Architecture, require_size
+from helpers.settings.catalogue import CATALOGUE, Architecture, network_title, require_size
 from helpers.settings.section import Batch, Count, Few, Many, Section, Share
 
 
@@ -44,6 +44,10 @@ class Recipe(Section):
     epochs: Count
     learning_rate: PositiveFloat
     batch: Batch = 32
+
+    @property
+    def title(self) -> str:
+        return network_title(self.architecture, self.pretrained)
 
     @model_validator(mode="after")
     def _is_trainable(self) -> Self:
@@ -89,6 +93,19 @@ class Multilevel(Section):
     def datasets(self) -> list[str]:
         names = [self.base, *self.outliers.datasets, *(level.source for level in self.levels)]
         return [name for name in dict.fromkeys(names) if name != "outliers"]
+
+    @property
+    def featured_recipe(self) -> Recipe:
+        return next(recipe for recipe in self.networks if recipe.architecture == self.featured)
+
+    @property
+    def first_additions(self) -> dict[str, str]:
+        """For each level that some round trains on, the first such round."""
+        first: dict[str, str] = {}
+        for number, shares in enumerate(self.rounds, 1):
+            for level in (name for name, share in shares.items() if share):
+                first.setdefault(level, f"Round {number}")
+        return first or {self.levels[-1].name: "Round 1"}
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:

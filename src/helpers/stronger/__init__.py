@@ -1,1 +1,16 @@
 """The stronger model of notebook 14, `train` and `predict`."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "ablations": ["cost", "single_heads"],
+        "model": ["evaluate", "fit"],
+        "model_folder": ["load_model", "save_model"],
+        "patches": ["summaries"],
+        "screening": ["as_manifest", "find_xrays", "kept_predictions", "summary"],
+        "unlike": ["flag_rates", "unlike_xrays", "write_examples"],
+        "uploads": ["results_table", "upload_panel"],
+    },
+)

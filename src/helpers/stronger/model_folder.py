@@ -12,12 +12,12 @@ from safetensors.numpy import load_file, save
 
 from helpers.cache import content_id
 from helpers.errors import InputError
-from helpers.models.stronger import Model
 from helpers.networks.weights import Network
 from helpers.places import typed_path
 from helpers.scores.sheets import as_csv
 from helpers.settings.stronger import Encoder, Heads
 from helpers.stronger.committee import Committee
+from helpers.stronger.model import Model
 from helpers.stronger.novelty import Typical
 from helpers.stronger.patches import Backbone
 from helpers.stronger.saving import (

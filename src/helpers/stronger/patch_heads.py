@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from helpers.errors import InputError
-from helpers.networks.adam import learning_rates
-from helpers.networks.runtime import keras, tf
-from helpers.progress import progress
+from helpers.networks.runtime import keras
+from helpers.networks.training import Batches, Progress
 from helpers.settings.stronger import Heads
 
 layers = keras.layers
@@ -54,30 +52,25 @@ def fit_heads(
 ) -> Weights:
     """Train all heads on the same batches. Head m learns from row i only if `learns[i, m]`."""
     keras.utils.set_random_seed(seed)
-    random, count, classes = np.random.default_rng(seed), len(labels), int(labels.max()) + 1
+    count, classes = len(labels), int(labels.max()) + 1
     steps = max(heads.fewest_steps, heads.epochs * count // heads.batch)
-    passes = [random.permutation(count) for _ in range(steps * heads.batch // count + 1)]
-    batches = np.resize(np.concatenate(passes), (steps, heads.batch))
-
-    sample = maps(passes[0][:200]).astype(np.float32)
+    sample = maps(np.random.default_rng(seed).permutation(count)[:200]).astype(np.float32)
     spread = sample.std(axis=(0, 1, 2))
     scaling = {"centre": sample.mean(axis=(0, 1, 2)), "spread": spread + spread.mean() / 10}
     model = _build(sample.shape[1], heads, classes, scaling)
-    weights, optimiser = model.trainable_weights, keras.optimizers.AdamW(weight_decay=0.05)
-    optimiser.build(weights)
+    rate = keras.optimizers.schedules.CosineDecay(
+        0.0,
+        steps - steps // 10,
+        warmup_target=heads.learning_rate,
+        warmup_steps=max(1, steps // 10),
+    )
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    model.compile(keras.optimizers.AdamW(rate, weight_decay=0.05), loss)
 
-    @tf.function(autograph=False)
-    def train_step(x: Any, y: Any, counts: Any) -> Any:
-        with tf.GradientTape() as tape:
-            chances = tf.nn.log_softmax(model(tf.cast(x, tf.float32), training=True))
-            losses = -tf.reduce_sum(chances * tf.one_hot(y, classes)[:, None], axis=2)
-            loss = tf.reduce_mean(losses * tf.cast(counts, tf.float32))
-        optimiser.apply(tape.gradient(loss, weights), weights)
-        return loss
+    def read(rows: np.ndarray) -> tuple[np.ndarray, ...]:
+        targets = np.repeat(labels[rows, None], heads.members, axis=1)
+        return maps(rows).astype(np.float32), targets, learns[rows].astype(np.float32)
 
-    schedule = zip(batches, learning_rates(heads.learning_rate, steps), strict=True)
-    for rows, rate in progress(schedule, total=steps, desc="Training the heads"):
-        optimiser.learning_rate = rate
-        if not np.isfinite(train_step(maps(rows), labels[rows], learns[rows])):
-            raise InputError("Training diverged: lower stronger.heads.learning_rate")
+    batches = Batches(read, count, heads.batch, steps, seed)
+    model.fit(batches, shuffle=False, callbacks=[Progress()], verbose=0)
     return scaling | {name: variable.numpy() for name, variable in _variables(model).items()}

@@ -12,10 +12,10 @@ from helpers.data.manifest import identify
 from helpers.errors import InputError
 from helpers.images.inspection import inspect_files, read_in_chunks
 from helpers.images.pixels import resize
-from helpers.models.stronger import Model
 from helpers.places import typed_path
 from helpers.sources.names import printable
 from helpers.sources.tree import walk
+from helpers.stronger.model import Model
 from helpers.stronger.novelty import oddities
 from helpers.stronger.patches import encode
 

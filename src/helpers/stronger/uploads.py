@@ -9,9 +9,9 @@ from typing import Any
 import ipywidgets
 import pandas as pd
 
-from helpers.models.stronger import Model
 from helpers.plots.controls import Panel
 from helpers.stronger.explanation import explained
+from helpers.stronger.model import Model
 from helpers.stronger.screening import predict_files, summary
 
 FIGURE = """<figure style="display: inline-block">

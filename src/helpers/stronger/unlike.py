@@ -13,9 +13,9 @@ from skimage import color, data
 
 from helpers.images.edits import edited
 from helpers.images.pixels import load_pixels
-from helpers.models.stronger import Model
 from helpers.places import write_whole
 from helpers.scores.metrics import VALUES, wilson
+from helpers.stronger.model import Model
 from helpers.stronger.novelty import oddities
 from helpers.stronger.patches import summaries
 
@@ -32,20 +32,20 @@ def _photograph(random: np.random.Generator) -> np.ndarray:
 
 
 KINDS: dict[str, Any] = {
-    "photograph": lambda film, random: _photograph(random),
-    "blank": lambda film, random: np.full_like(film, random.integers(256)),
-    "noise": lambda film, random: random.integers(256, size=film.shape, dtype=np.uint8),
-    "inverted": lambda film, random: 255 - film,
-    "on its side": lambda film, random: np.rot90(film),
-    "upside down": lambda film, random: np.rot90(film, 2),
+    "photograph": lambda image, random: _photograph(random),
+    "blank": lambda image, random: np.full_like(image, random.integers(256)),
+    "noise": lambda image, random: random.integers(256, size=image.shape, dtype=np.uint8),
+    "inverted": lambda image, random: 255 - image,
+    "on its side": lambda image, random: np.rot90(image),
+    "upside down": lambda image, random: np.rot90(image, 2),
 }
 
 
-def _replace(film: np.ndarray, row: Any, kind: str) -> np.ndarray:
-    return np.ascontiguousarray(KINDS[kind](film, np.random.default_rng(int(row.id, 16))))
+def _replace(image: np.ndarray, row: Any, kind: str) -> np.ndarray:
+    return np.ascontiguousarray(KINDS[kind](image, np.random.default_rng(int(row.id, 16))))
 
 
-def strangers(xrays: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def unlike_xrays(xrays: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {kind: edited(xrays, partial(_replace, kind=kind)) for kind in KINDS}
 
 
@@ -59,9 +59,9 @@ def flag_rates(model: Model, pictures: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def write_examples(xrays: pd.DataFrame, folder: Path) -> Path:
-    """A folder like one that a user might bring: films, three strangers and a broken file."""
+    """A folder like one that a user might bring: X-rays, three unlike images and a broken file."""
     pictures = dict(zip(xrays["label"], load_pixels(xrays, 256), strict=True))
-    made = strangers(xrays[:1])
+    made = unlike_xrays(xrays[:1])
     for kind in ("photograph", "blank", "inverted"):
         pictures[kind] = load_pixels(made[kind], 256)[0]
     files = {}

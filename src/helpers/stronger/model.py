@@ -8,8 +8,7 @@ from scipy.special import softmax
 
 from helpers.cache import fingerprint
 from helpers.data.splits import assign_folds
-from helpers.models import ensemble
-from helpers.networks.weights import Network, find_network
+from helpers.networks.weights import find_network
 from helpers.scores.predictions import prediction_rows
 from helpers.settings import Settings
 from helpers.stronger.committee import Committee, fit_blend, train_committee, votes
@@ -40,11 +39,6 @@ class Model:
     def logits(self, pixels: np.ndarray) -> np.ndarray:
         return self.committee.vote(encode(pixels, self.backbone)).mean(axis=1) @ self.blend
 
-    def occlusion(self, image: np.ndarray, patch: float, stride: float) -> np.ndarray:
-        from helpers.networks.saliency import occlusion
-
-        return occlusion(self.logits, image, patch, stride)
-
     def probabilities(self, votes: np.ndarray) -> np.ndarray:
         return softmax(votes.mean(axis=1) @ self.blend, axis=1)
 
@@ -52,18 +46,6 @@ class Model:
 def find_backbone(settings: Settings) -> Backbone:
     network = find_network("dinov2", settings.weights)
     return Backbone(network=network, encoder=settings.stronger.encoder)
-
-
-def load_xrays(settings: Settings) -> pd.DataFrame:
-    """Those of the ensemble, so that both models face the same test."""
-    xrays = ensemble.load_xrays(settings)
-    for _, rows in xrays[xrays["split"] == "train"].groupby("dataset"):
-        assign_folds(rows, settings.stronger.heads.members, settings.seed)  # fails now, if it will
-    return xrays
-
-
-def find_networks(settings: Settings) -> list[Network]:
-    return [find_backbone(settings).network, *ensemble.find_networks(settings)]
 
 
 def fit(xrays: pd.DataFrame, settings: Settings) -> Model:
@@ -78,9 +60,12 @@ def fit(xrays: pd.DataFrame, settings: Settings) -> Model:
     return Model(classes, committee, fit_blend(held_out, labels), typical)
 
 
-def evaluate(model: Model, xrays: pd.DataFrame, **keys: object) -> pd.DataFrame:
+def evaluate(
+    model: Model, xrays: pd.DataFrame, trained: pd.DataFrame | None = None, **keys: object
+) -> pd.DataFrame:
     """Predictions for all test rows. `flagged` marks those that `predict` would give no label."""
     tested = xrays[xrays["split"] == "test"]
     flagged = oddities(model.typical, summaries(tested, model.backbone)) != ""
     probabilities = pd.DataFrame(model.probabilities(votes(tested, model.committee)), tested.index)
-    return prediction_rows(xrays, probabilities, model=model.title, **keys).assign(flagged=flagged)
+    rows = prediction_rows(xrays, probabilities, trained, model=model.title, **keys)
+    return rows.assign(flagged=flagged)

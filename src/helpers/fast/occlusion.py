@@ -1,13 +1,18 @@
-"""Where a Keras model looks. The model maps (n, size, size, 1) grey levels to logits."""
+"""Occlusion sensitivity, without computing again what a patch leaves unchanged."""
 
+from collections.abc import Callable
 from itertools import product
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.ndimage import gaussian_filter
 from scipy.special import logsumexp
 
-from helpers.networks.runtime import Forward, keras, tf, traced
+from helpers.cache import per_image
+from helpers.images.pixels import load_pixels
+
+Forward = Callable[[np.ndarray], np.ndarray]
 
 
 def _log_odds(logits: np.ndarray) -> np.ndarray:
@@ -37,28 +42,19 @@ def occlusion(logits: Forward, image: np.ndarray, patch: float, stride: float) -
     return gaussian_filter(falls, stride * size / 3, axes=(1, 2))  # hides the patches' edges
 
 
-def last_feature_map(model: Any) -> Any:
-    """The deepest output that still has rows and columns."""
-    maps = [layer.output for layer in model.layers if len(layer.output.shape) == 4]
-    return [output for output in maps if output.shape[1] > 1][-1]
+def for_occlusion(model: Any, patch: float, stride: float) -> Forward:
+    """A Keras model as it now stands, made quick on an image and its covered variants."""
+    from helpers.fast.variants import for_variants
+
+    return for_variants(model, patch_masks(model.input_shape[1], patch, stride))
 
 
-def grad_cam(model: Any) -> Forward:
-    """A function from images to (n, classes, size, size) Grad-CAM maps."""
-    features = last_feature_map(model)
-    below, above = keras.Model(model.input, features), keras.Model(features, model.output)
-
-    def maps(images: Any) -> Any:
-        activations = below(images, training=False)
-        with tf.GradientTape(persistent=True) as tape:
-            tape.watch(activations)
-            scores = tf.unstack(above(activations, training=False), axis=1)
-        weights = tf.stack([tf.reduce_mean(tape.gradient(s, activations), (1, 2)) for s in scores])
-        coarse = tf.nn.relu(tf.einsum("nhwf,cnf->nhwc", activations, weights))
-        return tf.transpose(tf.image.resize(coarse, model.input_shape[1:3]), (0, 3, 1, 2))
-
-    return traced(model, function=maps)
-
-
-def layer_output(model: Any, name: str, images: np.ndarray) -> np.ndarray:
-    return traced(keras.Model(model.input, model.get_layer(name).output))(images).astype(np.float32)
+@per_image("Occlusion")
+def occlusion_maps(xrays: pd.DataFrame, model: Any, patch: float, stride: float) -> np.ndarray:
+    """Each X-ray's `occlusion`, by a Keras model or by anything with `logits` and a `size`."""
+    if hasattr(model, "logits"):
+        logits, size = model.logits, model.size
+    else:
+        logits, size = for_occlusion(model, patch, stride), model.input_shape[1]
+    maps = [occlusion(logits, image, patch, stride) for image in load_pixels(xrays, size)]
+    return np.array(maps, np.float32)

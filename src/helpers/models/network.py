@@ -1,0 +1,24 @@
+"""A fine-tuned network as one .keras file, with its classes inside."""
+
+import json
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from helpers.networks.runtime import keras
+
+CLASSES = "classes.json"
+
+
+def save_network(model: Any, classes: list[str], path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    model.save(draft := path.with_name(f".draft.{path.name}"))
+    with zipfile.ZipFile(draft, "a") as archive:
+        archive.writestr(CLASSES, json.dumps(classes))
+    draft.replace(path)
+
+
+def load_network(path: str | Path) -> tuple[Any, list[str]]:
+    """The model, from grey levels to logits, and the class of each logit."""
+    model = keras.saving.load_model(path, compile=False, safe_mode=True)
+    return model, json.loads(zipfile.Path(path, CLASSES).read_text())
