@@ -88,7 +88,7 @@ def _plant(
     originals: pd.DataFrame, changes: dict[str, Change], xrays: pd.DataFrame
 ) -> pd.DataFrame:
     """A row for each match of a planted copy: its `original`'s position, its `change`'s, and the
-    `id` of the X-ray that it matched.
+    `id` of the X-ray that it matched. Each original is read only once.
     """
 
     def copies(pixels: np.ndarray) -> np.ndarray:

@@ -8,13 +8,14 @@ import numpy as np
 
 from helpers.data.copies.keypoints import blur, unit_vectors
 
-THRESHOLD = 0.89
-WORTH_REFINING = 0.5  # the similarity from which a rough warp is refined
+THRESHOLD = 0.91
+WORTH_REFINING = 0.4  # the similarity from which a rough warp is refined
 BEST_MATCHES = 20  # pairs of keypoints from which the warp is estimated
 FEWEST_INLIERS = 6
 MOST_STRETCH = 2.5
-BLOCKS = 8  # along each side
-FEWEST_BLOCKS = 16  # with detail in both images: a quarter of the first
+BLOCKS = 16  # along each side
+FEWEST_BLOCKS = 64  # with detail in both images: a quarter of the first
+MAY_DIFFER = 0.15  # the share of the detail that may lie in blocks that disagree
 BLACK, WHITE = 3, 252
 
 
@@ -47,8 +48,8 @@ def _detail(image: np.ndarray, finest: float) -> np.ndarray:
 
 
 def _agreement(a: np.ndarray, b: np.ndarray, warp: np.ndarray) -> float:
-    """The correlation that three quarters of the blocks reach. So an added label does not hide a
-    copy, and a shared frame or marker does not make one.
+    """The correlation, block by block, that nearly all of their common detail reaches. So an added
+    label does not hide a copy, and a shared frame or marker does not make one.
     """
     laid = cv2.warpAffine(
         b, warp, a.shape, None, cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
@@ -61,10 +62,11 @@ def _agreement(a: np.ndarray, b: np.ndarray, warp: np.ndarray) -> float:
         cv2.resize(product, (BLOCKS, BLOCKS), interpolation=cv2.INTER_AREA)
         for product in (x * y, x * x, y * y)
     )
-    detailed = np.minimum(xx, yy) > 0.05
-    if detailed.sum() < FEWEST_BLOCKS:
+    common = np.minimum(xx, yy)
+    if (common > 0.05).sum() < FEWEST_BLOCKS:
         return 0.0
-    return float(np.quantile(xy[detailed] / np.sqrt(xx * yy)[detailed], 0.25))
+    correlations = xy / np.sqrt(xx * yy).clip(1e-6)
+    return float(np.quantile(correlations, MAY_DIFFER, weights=common, method="inverted_cdf"))
 
 
 def similarity(a: np.ndarray, b: np.ndarray) -> float:

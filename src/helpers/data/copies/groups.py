@@ -45,6 +45,7 @@ def _components(count: int, first: Any, second: Any) -> np.ndarray:
 
 @cached
 def _matches(described: PerImage) -> pd.DataFrame:
+    """Search and compare, until no large group grows."""
     count = len(described)
     index = KeypointIndex(described.row, count)
     groups, sizes, asking = np.arange(count), np.ones(count, int), np.ones(count, bool)
