@@ -10,11 +10,12 @@ from makers import manifest, on_disk, texture
 from PIL import Image, ImageDraw, ImageOps
 from scipy import ndimage
 
-from helpers.audit import inputs, planted
-from helpers.audit.overlap import copy_pairs, overlap
+from helpers.audit import planted
+from helpers.audit.overlap import copy_pairs, count_overlap
 from helpers.data.copies import THRESHOLD, connect, copy_groups, matches
 from helpers.data.copies.alignment import similarity
 from helpers.data.copies.keypoints import describe
+from helpers.data.manifest import load_manifest
 from helpers.errors import InputError
 from helpers.images.pixels import resize
 from helpers.phantoms import phantom_sets
@@ -149,7 +150,8 @@ def test_pairs_and_overlap(tmp_path):
         frozenset({1, 2}): False,
     }
     assert pairs["similarity"].min() >= THRESHOLD and pairs["similarity"].iloc[-1] == 1
-    assert overlap(xrays)[["ours", "n"]].to_numpy().tolist() == [[2, 4], [2, 4], [1, 2], [0, 2]]
+    counts = count_overlap(xrays)[["ours", "n"]].to_numpy().tolist()
+    assert counts == [[2, 4], [2, 4], [1, 2], [0, 2]]
 
 
 def test_every_pair_of_a_large_group_is_listed(tmp_path):
@@ -164,7 +166,7 @@ def test_too_many_pairs_to_list_are_refused():
 
 
 def test_the_demos_copies_are_those_that_were_drawn(demo):
-    xrays = inputs.load_xrays(demo)
+    xrays = load_manifest(demo, demo.audit.datasets)
     drawn = sum(exact + altered for *_, exact, altered in phantom_sets.COPIES)
     assert len(xrays) - xrays["group"].nunique() == drawn
 
