@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from helpers.cache import entries
+from helpers.cache.entries import locate, read, write
 from helpers.cache.keys import fingerprint
 from helpers.errors import InputError, Unreadable
 from helpers.progress import progress
@@ -33,12 +33,12 @@ def cached(function: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(function)
     def look_up(*args: P.args, **kwargs: P.kwargs) -> R:
-        entry = entries.locate(function.__name__, _key(function, *args, **kwargs))
+        entry = locate(function.__name__, _key(function, *args, **kwargs))
         try:
-            return entries.read(entry)
+            return read(entry)
         except KeyError:
             pass
-        entries.write(entry, result := function(*args, **kwargs))
+        write(entry, result := function(*args, **kwargs))
         return result
 
     return look_up
@@ -74,7 +74,7 @@ class PerImage:
     def row(self, number: int) -> Any:
         """One row's result, of any type. A damaged one is computed again."""
         try:
-            return entries.read(self.folder / self.ids[number])
+            return read(self.folder / self.ids[number])
         except KeyError:
             return self._store(self.xrays.iloc[[number]], 1)[0]
 
@@ -89,7 +89,7 @@ class PerImage:
         results = self.compute(rows)
         self._require_memory(held, results[0])
         for image, result in zip(rows["id"], results, strict=True):
-            entries.write(self.folder / image, result)
+            write(self.folder / image, result)
         return results
 
     def fill(self, held: int) -> "PerImage":
@@ -123,7 +123,7 @@ def per_image(task: str) -> Callable[[Callable[..., Any]], Any]:
 
     def decorate(function: Callable[..., Any]) -> Any:
         def results(xrays: pd.DataFrame, *args: Any, **kwargs: Any) -> PerImage:
-            folder = entries.locate(function.__name__, _key(function, None, *args, **kwargs))
+            folder = locate(function.__name__, _key(function, None, *args, **kwargs))
             return PerImage(xrays, task, folder, lambda rows: function(rows, *args, **kwargs))
 
         @functools.wraps(function)

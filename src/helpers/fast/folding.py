@@ -55,15 +55,15 @@ class Convolution(keras.layers.Layer):
         with tf.init_scope():
             return winograd.convolution(np.asarray(self.kernel), self.bias, self.activation)
 
-    def direct(self, x: Any, strides: Any, padding: str) -> Any:
+    def direct(self, x: Any, kernel: Any, strides: Any, padding: str) -> Any:
         convolve = keras.ops.depthwise_conv if self.depthwise else keras.ops.conv
-        y = convolve(x, self.kernel, strides, padding, dilation_rate=self.dilation)
+        y = convolve(x, kernel, strides, padding, dilation_rate=self.dilation)
         return self.activation(tf.nn.bias_add(y, self.bias))
 
     def call(self, x: Any) -> Any:
         if self.suits_winograd:
             return self._winograd(x)
-        return self.direct(x, self.strides, self.padding)
+        return self.direct(x, self.kernel, self.strides, self.padding)
 
     def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         return shape[0], *self.map_shape

@@ -93,7 +93,9 @@ def _table(layer: Any, tables: list[Any], sources: np.ndarray | None, batch: Any
         windows = sources.reshape(len(sources), -1, side, side).swapaxes(1, 2)
         x = _take(x, windows.reshape(len(sources), 1, side, -1), batch)
     if isinstance(layer, Convolution):
-        return layer.direct(x, side, "valid")
+        # A table is a batch of one. Unless its kernel is in the graph, oneDNN may then fall back
+        # on a convolution that is hundreds of times slower.
+        return layer.direct(x, np.asarray(layer.kernel), side, "valid")
     return tf.nn.max_pool2d(x, side, side, "VALID")
 
 
