@@ -7,8 +7,8 @@ import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 
+from helpers.kernel import UNATTENDED
 from helpers.notebook.saving import without_machine_details
-from helpers.notebook.session import UNATTENDED
 
 BAR = """import time
 from helpers.progress import progress

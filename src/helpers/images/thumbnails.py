@@ -9,8 +9,3 @@ def unit_rows(images: np.ndarray) -> np.ndarray:
     rows -= rows.mean(axis=1, keepdims=True)
     length = np.linalg.norm(rows, axis=1, keepdims=True)
     return rows / np.where(length > 1e-3, length, np.inf)
-
-
-def halve(thumbnails: np.ndarray) -> np.ndarray:
-    count, side, _ = thumbnails.shape
-    return thumbnails.reshape(count, side // 2, 2, side // 2, 2).mean(axis=(2, 4), dtype=np.float32)
