@@ -91,7 +91,7 @@
 
 - paper: ensemble
   claim: mRMR saves fitting time (share saved)
-  notebook: 3
+  notebook: 4
   rule: above
   statistic: time saved
   source: ensemble/mrmr_seconds.csv
@@ -99,7 +99,7 @@
 
 - paper: ensemble
   claim: 'mRMR loses no accuracy (margin: 1 point)'
-  notebook: 3
+  notebook: 4
   rule: above
   margin: -0.01
   statistic: gain
@@ -233,7 +233,7 @@
     of classes.
 
 - paper: multilevel
-  claim: The same, on films that we distorted
+  claim: The same, on X-rays that we distorted
   published: 0.42
   notebook: 8
   rule: above
@@ -242,7 +242,7 @@
   rows:
   - round == 'Round 1' and level == 'Level 1'
   - round == 'Round 1' and level == 'Distorted'
-  note: Each distorted film against its own original.
+  note: Each distorted X-ray against its own original.
 
 - paper: multilevel
   claim: Sensitivity drops on outliers
@@ -305,7 +305,7 @@
   note: MobileNetV2, three seeds from one base checkpoint and one draw of added images. Natural outliers.
 
 - paper: multilevel
-  claim: Adding 25% of the distorted films helps on them
+  claim: Adding 25% of the distorted X-rays helps on them
   published: 0.15
   notebook: 8
   rule: above
@@ -317,7 +317,7 @@
   note: MobileNetV2, three seeds from one base checkpoint and one draw of added images. Our own distortions.
 
 - paper: multilevel
-  claim: Adding 50% of the distorted films helps on them
+  claim: Adding 50% of the distorted X-rays helps on them
   published: 0.27
   notebook: 8
   rule: above
@@ -372,8 +372,8 @@
   source: audit/paper_heat.csv
   rows:
   - region == 'infection, within the lungs' and metric == 'excess' and round == 'Round 5'
-  note: ResNet50's Grad-CAM in Round 5, on COVID-QU-Ex films that it has not trained on. The paper
-    judges three images by eye.
+  note: ResNet50's Grad-CAM in Round 5, on COVID-QU-Ex X-rays. Some of those are cropped copies of the
+    protocol's own, and the maps were not stored, so there is no value without leakage.
 
 - paper: multilevel
   claim: Heatmaps are not enough to explain a decision

@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from helpers.errors import InputError
-from helpers.scores.metrics import VALUES, Estimate, wilson
+from helpers.scores.metrics import NOTHING, VALUES, Estimate, wilson
 from helpers.scores.paired import bootstrap_mean, gain, gap, per_xray
-from helpers.scores.predictions import outcomes
+from helpers.scores.predictions import NO_LEAKAGE, outcomes
 from helpers.scores.stored import read_predictions
 
 
@@ -62,6 +62,8 @@ def measure(
     """
     if statistic in FROM_TABLES:
         table = pd.read_csv(results / source)
+        if unleaked and "scoring" in table and NO_LEAKAGE not in set(table["scoring"]):
+            return NOTHING
         return FROM_TABLES[statistic](table.query(rows[0]) if rows else table)
     paper, experiment = source.split("/")
     if (table := read_predictions(results / paper, experiment)).empty:
