@@ -67,6 +67,14 @@ def assert_patients(xrays, truth):
         "{label}/p{p}/IM-000{v}-0001.png",
         "{label}/img{p}_jpg.rf.{v}a7c01e55.png",
         "p{p}/{label}/{v}.png",
+        "{label}/{visit}_41{p:03}23.png",
+        "{label}/41{p:03}23{visit}.png",
+        "{label}/{v}{p}_Mr{letter}.png",
+        "{label}/Mr{letter}{v}.png",
+        "{label}/{v}{p}_patient_{p}.png",
+        "{label}/p{p}_visit{v}/1.png",
+        "{label}/41{p:03}23_2021030{v}/1.png",
+        "{label}/visit{p}x{v}/41{p:03}23/1.png",
     ],
 )
 def test_a_patient_stays_in_one_split(tmp_path, layout):
@@ -91,6 +99,10 @@ def test_a_patient_stays_in_one_split(tmp_path, layout):
         "{label}/{view}/{n}.png",
         "{label}/2020-03-{day:02}/{n}.png",
         "{label}/{hexadecimal}.png",
+        "{label}/IMG_1{k:03}.png",
+        "{label}/{day:02}032020_{n}.png",
+        "{label}/shot at {day}.15.{k:02} ({c}).png",
+        "{label}/1.2.840.113619.2.{day}.7.{n}.png",
     ],
 )
 def test_other_numbers_are_no_patients(tmp_path, layout):

@@ -16,8 +16,11 @@ from helpers.sources.tree import Found
 
 NAME_PART = re.compile(
     r"""
-    \d{4}[-_.]\d\d[-_.]\d\d(?!\d)                               # a date
-    | [\da-f]{8}(?:(?:-[\da-f]{4}){3}-)?[\da-f]*(?![^\W_])      # a hash or UUID
+    \d+(?:\.\d+){6,}                                            # a DICOM UID
+    | \d{4}[-_.]\d\d[-_.]\d\d(?!\d)                             # a date
+    | \d\d?[.:]\d\d[.:]\d\d(?!\d)                               # a time of day
+    | [\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]+                     # a UUID
+    | (?!\d+[a-f](?![^\W_]))[\da-f]{8,}(?![^\W_])               # a hash
     | [^\W\d_]*\d+(?=[^\W\d_]+\d*(?![^\W_]))                    # the p12 of p12b
     | [^\W_]+
     """,
@@ -27,14 +30,18 @@ MOST_PARTS = 8  # of a file's name
 SPLIT_WORD = re.compile("|".join(sorted(SPLIT_WORDS, reverse=True)), re.IGNORECASE)
 
 
-def _numbered(name: str, origin: str, rows: list[list[str]]) -> Iterator[Column]:
+def _numbered(name: str, origin: str, rows: list[list[str]], xrays: pd.Index) -> Iterator[Column]:
     for number, level in enumerate(zip_longest(*rows, fillvalue=""), 1):
-        yield Column(f"{name}{number}", origin, pd.Series(level, dtype=object))
+        yield Column(f"{name}{number}", origin, pd.Series(level, xrays, object))
 
 
-def name_columns(xrays: list[Found]) -> Iterator[Column]:
-    parts = [NAME_PART.findall(fold(xray.stem))[:MOST_PARTS] for xray in xrays]
-    return _numbered("name", FILE_NAMES, parts)
+def name_parts(names: pd.Series, title: str, origin: str) -> list[Column]:
+    parts = [NAME_PART.findall(fold(name))[:MOST_PARTS] for name in names]
+    return [*_numbered(title, origin, parts, names.index)]
+
+
+def name_columns(xrays: list[Found]) -> list[Column]:
+    return name_parts(pd.Series([xray.stem for xray in xrays]), "name", FILE_NAMES)
 
 
 def _split_folders(names: set[str]) -> dict[str, str]:
@@ -57,7 +64,7 @@ def folder_columns(xrays: list[Found]) -> Iterator[Column]:
     """The levels of folders, less those that only name a split, which are a column of their own."""
     rests = _split_folders({name for xray in xrays for name in xray.place})
     levels = [[*filter(None, map(rests.get, xray.place, xray.place))] for xray in xrays]
-    yield from _numbered("folder", FOLDERS, levels)
+    yield from _numbered("folder", FOLDERS, levels, pd.RangeIndex(len(xrays)))
     if splits := {name: SPLIT_WORDS.get(plain(name)) or split_in(name) for name in rests}:
         nearest = [next(filter(None, map(splits.get, xray.place[::-1])), "") for xray in xrays]
         yield Column(SPLIT_FOLDER, FOLDERS, pd.Series(nearest, dtype=object))

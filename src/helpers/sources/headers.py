@@ -1,4 +1,4 @@
-"""What DICOM headers say of an X-ray. The PatientID leaves here only as a hash."""
+"""What DICOM headers say of an X-ray. The patient leaves here only as a hash."""
 
 import warnings
 from contextlib import suppress
@@ -12,6 +12,7 @@ from helpers.progress import progress
 from helpers.sources.names import is_nobody
 
 FIELDS = ["PatientID", "Modality", "ViewPosition", "BodyPartExamined", "InstitutionName"]
+TAGS = ["PatientName", *FIELDS]  # the name stands in for an ID that names nobody
 
 
 def patient_key(name: str) -> str:
@@ -23,12 +24,12 @@ def _fields(path: str) -> list[str]:
     from pydicom import dcmread
 
     try:
-        header = dcmread(path, force=True, stop_before_pixels=True, specific_tags=[*FIELDS])
-        raw = [getattr(header.get_item(field), "value", None) or b"" for field in FIELDS]
-        patient, *others = (value.decode("latin-1").strip(" \0") for value in raw)
+        header = dcmread(path, force=True, stop_before_pixels=True, specific_tags=[*TAGS])
+        raw = [getattr(header.get_item(field), "value", None) or b"" for field in TAGS]
+        name, patient, *others = (value.decode("latin-1").strip(" \0") for value in raw)
     except Exception:  # A damaged file is reported when its pixels are read.
         return [""] * len(FIELDS)
-    return [patient_key(patient), *others]
+    return [patient_key(patient) or patient_key(name), *others]
 
 
 @cached

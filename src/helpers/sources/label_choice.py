@@ -7,7 +7,7 @@ import pandas as pd
 
 from helpers.sources.evidence import FILE_NAMES, FOLDERS, SPLIT_FOLDER, Column, Evidence
 from helpers.sources.flags import ONE_HOT, answers
-from helpers.sources.names import class_key, is_diagnosis, plain, some
+from helpers.sources.names import are_ids, class_key, is_diagnosis, plain, some
 
 MOST_CLASSES = 20
 
@@ -15,7 +15,9 @@ MOST_CLASSES = 20
 def _like_classes(values: pd.Series) -> bool:
     """Few names, and not a handful of X-rays to each of many, as with patients."""
     sizes = values.map(class_key).value_counts()
-    return 2 <= len(sizes) <= MOST_CLASSES and (len(sizes) < 6 or sizes.median() >= 10)
+    if not 2 <= len(sizes) <= MOST_CLASSES or are_ids(values.unique()):
+        return False
+    return len(sizes) < 6 or sizes.median() >= 10 or _has_diagnosis(values)
 
 
 def _has_diagnosis(values: pd.Series) -> bool:
@@ -142,7 +144,9 @@ def _in_sheets(evidence: Evidence, folders: Column | None) -> Column | None:
 
 
 def _only_candidate(evidence: Evidence) -> Column | None:
-    """With no other source of labels, a sheet's one remaining column is taken for them."""
+    """With no other source of labels, a sheet's one remaining column is taken for them. If it has
+    several, one that names a diagnosis is asked about.
+    """
     columns = [column for column in evidence.free() if not column.role and len(column.values)]
     if len(columns) == 1 and _like_classes(evidence.values(columns[0])):
         return columns[0]
@@ -152,6 +156,9 @@ def _only_candidate(evidence: Evidence) -> Column | None:
             f"the sheet has a column for each finding: {some(flags, 20)}. "
             "Say which to detect, with --detect NAME"
         )
+    for column in (column for column in columns if column.name not in flags):
+        if _like_classes(values := evidence.values(column)) and _has_diagnosis(values):
+            raise _which(evidence, [column], ", or add --label-column none")
     return None
 
 

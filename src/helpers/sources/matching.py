@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from helpers.sources.headers import patient_key
-from helpers.sources.names import fold
+from helpers.sources.names import are_ids, fold
 from helpers.sources.tree import Found
 
 AS_NUMBER = "/"  # which starts no name of a file
@@ -40,7 +40,9 @@ class Names:
         self.groups: dict[int, Matches] = defaultdict(lambda: defaultdict(list))  # by level
         self.patients: Matches = defaultdict(list)
         for number, (xray, patient) in enumerate(zip(xrays, dicom_patients, strict=True)):
-            start = re.split("[ _.-]", fold(xray.stem))[0]
+            start, *later = re.split("[ _.-]", fold(xray.stem))
+            for name in {name for name in later if are_ids([name])}:
+                self.groups[-1][name].append(number)
             for level, name in enumerate([start, *map(fold, xray.place)]):
                 self.groups[level][name].append(number)
             if patient:
@@ -83,8 +85,8 @@ class Names:
         return matches
 
     def studies(self, cells: Iterable[str]) -> Matches:
-        """By one level of folders, the start of the files' names, or the DICOM PatientID:
-        whichever the most cells fit.
+        """By one level of folders, the start of the files' names, an ID later in them, or the DICOM
+        PatientID: whichever the most cells fit.
         """
         names = {cell: _parse(cell).name for cell in cells}
         ways = [(names, groups) for groups in self.groups.values()]
@@ -92,7 +94,7 @@ class Names:
             ways.append(({cell: patient_key(cell) for cell in names}, self.patients))
         fits = ({c: groups[k] for c, k in keys.items() if k in groups} for keys, groups in ways)
         matches = max(fits, key=len)
-        return matches if len(matches) >= FEWEST_GROUPS else {}
+        return matches if len(matches) >= FEWEST_GROUPS or are_ids(matches) else {}
 
 
 def without_tag(cells: list[str]) -> dict[str, str]:

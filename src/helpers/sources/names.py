@@ -79,6 +79,17 @@ def split_in(name: str) -> str | None:
     return next(filter(None, (SPLIT_WORDS.get(word.lower()) for word in words)), None)
 
 
+def says_patient(name: str) -> bool:
+    """Whether a name is like patient12, or like "subject 12"."""
+    numbered = re.fullmatch(r"([^\W\d]+)[ _-]?\d+", name)
+    return bool(numbered and role_of(numbered[1]) == "patient")
+
+
+def are_ids(names: Iterable[str]) -> bool:
+    """Whether every name holds a long number, or says that it is a patient's."""
+    return all(re.search(r"\d{5}", name) or says_patient(name) for name in names)
+
+
 def is_nobody(patient: str) -> bool:
     """Whether a patient's ID only fills the field."""
     return bool(NOBODY.fullmatch(plain(patient)))

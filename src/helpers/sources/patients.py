@@ -8,13 +8,17 @@ from collections import defaultdict
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
-from helpers.sources.evidence import HEADERS, NONE, Column, Evidence
+from helpers.sources.evidence import FILE_NAMES, HEADERS, NONE, Column, Evidence
 from helpers.sources.names import fold, is_nobody, plain
-from helpers.sources.patient_names import (
+from helpers.sources.patient_folders import from_folders
+from helpers.sources.patient_names import from_file_names
+from helpers.sources.patient_signs import (
+    MOST_JOINED,
+    TOO_FEW,
     Signs,
-    from_file_names,
-    from_folders,
+    may_be_few_patients,
     repeats,
+    spread,
     unlike_patients,
 )
 
@@ -32,14 +36,17 @@ def _one_name_each(names: pd.Series) -> pd.Series:
 
 
 def _stated(evidence: Evidence, columns: list[Column], labels: pd.Series) -> Signs:
-    """IDs from a sheet or the headers, unless each class has just one, as from an anonymiser."""
+    """IDs from a sheet or the headers, unless each class has just one, as from an anonymiser,
+    and no option names their column.
+    """
     signs = {}
     for column in columns:
         folded = {cell: None if is_nobody(cell) else fold(cell) for cell in column.cells.unique()}
         cells = column.cells[column.cells.index.isin(labels.index)]
         names = _one_name_each(cells.map(folded).dropna())
         sizes = names.value_counts()
-        if len(sizes) > labels[names.index].nunique() or sizes.median() <= 10:
+        is_chosen = column.is_used and len(sizes) > 0
+        if is_chosen or len(sizes) > labels[names.index].nunique() or sizes.median() <= 10:
             signs[column] = names
         else:
             column.remark = "one ID for a whole class" if len(sizes) else "it names nobody"
@@ -66,31 +73,43 @@ def _kept_together(names: pd.Series, patients: pd.Series) -> bool:
     return bool((own.groupby(names).nunique() == 1).all())
 
 
-def _may_be_patients(heading: str, names: pd.Series, labels: pd.Series, known: Signs) -> bool:
-    """Whether a column repeats like patients, and joins X-rays that nothing else does. If a column
-    headed as patients covers the X-rays, no other is doubted; if folders do, only one of IDs.
-    """
-    if not repeats(names) or unlike_patients(names, labels) or AGE_HEADING.search(heading):
+def _joins_a_few(names: pd.Series, known: pd.Series) -> bool:
+    """Whether each name holds a few known patients whole, as a person's ID holds their cases."""
+    joined = known.reindex(names.index).groupby(names).nunique()
+    return spread(known, names) < 0.1 and joined.median() <= MOST_JOINED
+
+
+def _may_be_patients(column: Column, names: pd.Series, labels: pd.Series, known: Signs) -> bool:
+    """Where other signs cover the X-rays, only a sheet's column of IDs is doubted."""
+    if not names.duplicated().any() or AGE_HEADING.search(column.name):
         return False
     covering = [c for c, own in known.items() if len(own) >= 0.9 * len(labels) and repeats(own)]
-    if any(_kept_together(names, own) for own in known.values()) or any(c.role for c in covering):
+    if not covering and may_be_few_patients(names, labels):
+        numbers_all = names.str.contains(r"\d").sum() >= 0.9 * len(labels)
+        return column.origin != FILE_NAMES or bool(numbers_all)
+    if not column.in_sheet or unlike_patients(names, labels):
         return False
-    if ID_HEADING.search(plain(heading)):
-        return True
+    if ID_HEADING.search(plain(column.name)):
+        return all(_joins_a_few(names, known[sign]) for sign in covering if sign.role)
     sizes = names.value_counts()
-    is_fine = len(sizes) >= 8 and sizes.median() <= 20
+    is_fine = repeats(names) and len(sizes) >= 8 and sizes.median() <= 20
     return is_fine and not covering and not _is_measurement(names, labels)
 
 
 def _ask_about_others(evidence: Evidence, labels: pd.Series, known: Signs) -> None:
-    for column in (column for column in evidence.free() if not column.role):
+    doubted = [column for column in evidence.free() if not column.role]
+    doubted += [column for column in evidence.columns if column.remark == TOO_FEW]
+    doubted += [column for column in evidence.free(FILE_NAMES)[:-1] if column not in known]
+    for column in doubted:
         names = evidence.values(column)
         if (column.cells.groupby(level=0).nunique() > 1).mean() > 0.1:
             continue  # it describes an X-ray's several rows, as a reader or a box does
         names = names[~names.isin([*filter(is_nobody, names.unique())])]
-        if _may_be_patients(column.name, names, labels, known):
+        if not _may_be_patients(column, names, labels, known):
+            continue
+        if not any(_kept_together(names, own) for own in known.values()):
             raise evidence.question(
-                f"{column} repeats like patients: {names.nunique():,} values on {len(names):,} "
+                f"{column} may be patients: {names.nunique():,} values on {len(names):,} "
                 f"X-rays. Add --patient-column '{column.name}' if they are, or "
                 f"--ignore '{column.name}'"
             )

@@ -15,7 +15,7 @@ from helpers.sources.evidence import FILE_NAMES, HEADERS, NONE, Evidence
 from helpers.sources.gathering import gather
 from helpers.sources.given_splits import find_sites, find_splits
 from helpers.sources.labels import OTHERS, find_labels
-from helpers.sources.names import some
+from helpers.sources.names import is_healthy, some
 from helpers.sources.patients import find_patients
 from helpers.sources.selection import select
 
@@ -56,7 +56,8 @@ def _unmet(evidence: Evidence, named: list[tuple[str, str | None]], kind: str) -
 
 def _unused_columns(evidence: Evidence) -> list[tuple[str, str]]:
     """Each sheet's by their reason, and the levels of folders. Most parts of file names and most
-    header fields say nothing, so they are named only if there is a particular reason.
+    header fields say nothing, so they are named only if there is a particular reason. No value is
+    shown, since any may be a patient's.
     """
     alike = defaultdict(list)
     for column in evidence.columns:
@@ -64,25 +65,23 @@ def _unused_columns(evidence: Evidence) -> list[tuple[str, str]]:
         if column.is_used or is_minor or column.name in evidence.options.keep:
             continue
         if column.in_sheet or evidence.values(column).nunique() > 1 or column.origin == HEADERS:
-            shown = (
-                repr(column.name)
-                if column.in_sheet or column.origin == HEADERS
-                else evidence.shown(column)
-            )
             reason = column.remark or "not taken for labels, patients, sites or splits"
-            alike[column.origin, reason].append(shown)
+            alike[column.origin, reason].append(repr(column.name))
     return [(f"{', '.join(names)} in {origin}", why) for (origin, why), names in alike.items()]
 
 
 def _described_order(evidence: Evidence) -> list[str]:
-    """A sheet from `describe` has settled its patients, and starts with the class to detect."""
+    """A sheet from `describe` has settled its patients, and starts with the class to detect. A
+    healthy class at its start only shows that the rows were sorted anew.
+    """
     columns = {column.name: column for column in evidence.columns if column.in_sheet}
     if [*columns][: len(DESCRIBED) - 1] != DESCRIBED[1:]:
         return []
     columns["group"].remark = "copies are found anew"
     patients = evidence.options.patient_column or ["patient"]
     evidence.options = evidence.options.model_copy(update={"patient_column": patients})
-    return list(columns["label"].values.unique())
+    order = list(columns["label"].values.unique())
+    return [] if any(map(is_healthy, order[:1])) else order
 
 
 def _only_class(evidence: Evidence, source: Path) -> str:
