@@ -60,7 +60,7 @@ ensemble:
 
 multilevel:
   base: radiography
-  outliers: # the rule is ours; `listed_in: FILE` names the films instead
+  outliers: # the rule is ours; `listed_in: FILE` names the X-rays instead
     datasets: [radiography, dataset2]
     counts: {normal: 104, covid: 107, pneumonia: 36}
   distortion: {degrees: [10, 45], zoom: [0.15, 0.4], shift: [0, 0.15]} # ours
