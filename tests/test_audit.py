@@ -21,8 +21,8 @@ from PIL import Image
 from helpers import audit, fast, scores
 from helpers.audit import shortcuts
 from helpers.cli.main import main
-from helpers.data.manifest import phantom_folder
 from helpers.images.pixels import load_masks, load_pixels, read_each
+from helpers.phantoms.folders import phantom_folder
 
 
 def test_the_views_hide_what_they_should():
@@ -68,7 +68,7 @@ def test_a_folders_classes_are_found(tmp_path, files, classes, is_split):
 
 
 def test_the_audit_command(demo, tmp_path):
-    """Two classes of one site's own naming, and a second site's sheet, with a copy of one film."""
+    """Two classes of one site's own naming, and a second site's sheet, with a copy of one X-ray."""
     source, north, south = (
         phantom_folder(demo.phantoms) / "mostafiz",
         tmp_path / "north",

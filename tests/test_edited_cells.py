@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 from makers import made_by, profile, variables_of
 
-from helpers.data.manifest import phantom_folder
 from helpers.errors import InputError
 from helpers.models import load_ensemble
 from helpers.notebook import Run, cells
+from helpers.phantoms.folders import phantom_folder
 from helpers.places import NOTEBOOKS, home
 
 SMALL = """extends: demo

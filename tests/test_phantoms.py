@@ -9,7 +9,9 @@ from PIL import Image
 from scipy import ndimage
 
 from helpers.phantoms.drawing import HOSPITALS, LABELS, draw
+from helpers.phantoms.folders import phantom_folder
 from helpers.phantoms.phantom_sets import write_phantoms
+from helpers.settings.data import Phantoms
 
 COVIDQU = "covidqu/Infection Segmentation Data/Infection Segmentation Data"
 RADIOGRAPHY = "radiography/COVID-19_Radiography_Dataset"
@@ -27,7 +29,7 @@ def grey(path):
         return np.asarray(picture.convert("L"))
 
 
-def films(folder):
+def xrays(folder):
     return sorted(p for p in folder.rglob("*.*") if not p.parent.name.endswith("masks"))
 
 
@@ -96,7 +98,7 @@ def test_the_seed_decides_every_byte(tmp_path):
     for name, seed in (("first", 1), ("again", 1), ("other", 2)):
         write_phantoms(tmp_path / name, scale=0, seed=seed)
     first, again, other = (
-        [path.read_bytes() for path in films(tmp_path / name)]
+        [path.read_bytes() for path in xrays(tmp_path / name)]
         for name in ("first", "again", "other")
     )
     assert first == again
@@ -104,7 +106,7 @@ def test_the_seed_decides_every_byte(tmp_path):
 
 
 def test_layout_and_counts(folder):
-    counts = Counter(path.parent.relative_to(folder).as_posix() for path in films(folder))
+    counts = Counter(path.parent.relative_to(folder).as_posix() for path in xrays(folder))
     expected = {
         f"{COVIDQU}/Train/COVID-19/images": 16,
         f"{COVIDQU}/Val/Non-COVID/images": 3,
@@ -121,7 +123,7 @@ def test_layout_and_counts(folder):
 
 
 def test_masks_fit_their_films(folder):
-    for path in films(folder / "covidqu"):
+    for path in xrays(folder / "covidqu"):
         lungs = grey(path.parents[1] / "lung masks" / path.name)
         lesions = grey(path.parents[1] / "infection masks" / path.name)
         assert set(np.unique(lungs)) == {0, 255} and (lesions <= lungs).all()
@@ -131,14 +133,14 @@ def test_masks_fit_their_films(folder):
 def test_files_have_the_quirks_of_the_real_ones(folder):
     with Image.open(next((folder / RADIOGRAPHY).glob("COVID/masks/*"))) as mask:
         assert mask.mode == "RGB" and mask.size != (128, 128)
-    assert any(path.read_bytes().startswith(b"\x89PNG") for path in films(folder / "dataset2"))
-    assert grey(films(folder / "dataset3")[0]).shape == (128, 156)
+    assert any(path.read_bytes().startswith(b"\x89PNG") for path in xrays(folder / "dataset2"))
+    assert grey(xrays(folder / "dataset3")[0]).shape == (128, 156)
     people = Counter(path.name.split("_")[0] for path in folder.glob("mostafiz/*/person*"))
     assert set(people.values()) == {1, 2}
 
 
 def test_only_covidqu_has_badly_exposed_films(folder):
-    images = {path: grey(path) for path in films(folder)}
+    images = {path: grey(path) for path in xrays(folder)}
     dark = [path for path, image in images.items() if (image < 10).mean() > 0.25]
     bright = [path for path, image in images.items() if (image > 240).mean() > 0.15]
     assert (len(dark), len(bright)) == (2, 1)
@@ -146,7 +148,7 @@ def test_only_covidqu_has_badly_exposed_films(folder):
 
 
 def test_copies_cross_splits_and_data_sets(folder):
-    paths = films(folder)
+    paths = xrays(folder)
     pairs = [(paths[i], paths[j]) for i, j in np.argwhere(likeness(map(grey, paths)) > 0.95)]
     assert {tuple(path.relative_to(folder).parts[0] for path in pair) for pair in pairs} == {
         ("covidqu", "covidqu"),
@@ -156,3 +158,15 @@ def test_copies_cross_splits_and_data_sets(folder):
     }
     assert {one.read_bytes() == other.read_bytes() for one, other in pairs} == {True, False}
     assert sum(one.parent.name == "NORMAL" and "Viral" in other.name for one, other in pairs) == 1
+
+
+def test_damaged_phantoms_in_the_cache_are_drawn_again(empty_cache):
+    small = Phantoms(scale=0.05)
+    first, second, *_ = xrays(phantom_folder(small))
+    before, written = [first.read_bytes(), second.read_bytes()], first.stat().st_mtime_ns
+    phantom_folder(small)
+    assert first.stat().st_mtime_ns == written
+    first.write_bytes(bytes(len(before[0])))
+    second.unlink()
+    phantom_folder(small)
+    assert [first.read_bytes(), second.read_bytes()] == before

@@ -29,7 +29,7 @@ stronger: {encoder: {size: 70, blocks: 2}, heads: {fewest_steps: 40, epochs: 1}}
 """
 
 
-def film(label, seed):
+def phantom(label, seed):
     """A phantom. Those of one class have a striped patch that any model can learn."""
     image = draw("normal", seed).image.copy()
     if label == "tb":
@@ -67,7 +67,7 @@ def walk(tmp_path_factory):
     root = tmp_path_factory.mktemp("walk")
     for number in range(100):
         label = ["tb", "healthy"][number // 50]
-        write_dicom(root / f"clinic/{label}/{number}.dcm", film(label, number), number // 2)
+        write_dicom(root / f"clinic/{label}/{number}.dcm", phantom(label, number), number // 2)
     (root / "clinic/tb/cut.dcm").write_bytes((root / "clinic/tb/0.dcm").read_bytes()[:900])
     before, small = listing(root / "clinic"), ["--profile", profile(root, SMALL)]
     printed = command("audit", root / "clinic", "--out", root / "audit", *small)
@@ -100,8 +100,8 @@ def test_no_patient_field_or_path_reaches_an_output(walk):
 
 
 def test_each_file_gets_a_row_and_only_an_xray_gets_a_label(walk, tmp_path, capsys, monkeypatch):
-    pictures = {"=new": film("tb", 500), "well": film("healthy", 501), "photo": camera()}
-    pictures |= {"blank": np.zeros((99, 99), np.uint8), "inverted": 255 - film("tb", 502)}
+    pictures = {"=new": phantom("tb", 500), "well": phantom("healthy", 501), "photo": camera()}
+    pictures |= {"blank": np.zeros((99, 99), np.uint8), "inverted": 255 - phantom("tb", 502)}
     for name, picture in pictures.items():
         Image.fromarray(picture).save(tmp_path / f"{name}.png")
     (tmp_path / "broken.png").write_text("no picture")
@@ -141,7 +141,7 @@ def test_a_name_that_is_not_unicode_costs_only_its_own_row(walk, tmp_path):
 
 
 def test_one_xray_gives_one_prediction_however_it_was_saved(walk, tmp_path):
-    picture = Image.fromarray(image := film("healthy", 600))
+    picture = Image.fromarray(image := phantom("healthy", 600))
     for name in ("a.png", "a.bmp", "a.tif"):
         picture.save(tmp_path / name)
     picture.convert("RGBA").save(tmp_path / "webp.jpg", "WEBP", lossless=True)
@@ -154,11 +154,11 @@ def test_one_xray_gives_one_prediction_however_it_was_saved(walk, tmp_path):
 
 
 def test_a_moved_model_needs_no_cache_or_download(walk, tmp_path):
-    here = predict(walk, films := walk / "clinic/healthy")
+    here = predict(walk, scans := walk / "clinic/healthy")
     shutil.copytree(walk / "model", tmp_path / "moved")
     empty = {name: str(tmp_path / "none") for name in ("HF_HUB_CACHE", "CXR_REPRO_CACHE")}
     environment = os.environ | empty | {"HF_HUB_OFFLINE": "1"}
-    command("predict", films, "--model", "moved", "--csv", "a.csv", cwd=tmp_path, env=environment)
+    command("predict", scans, "--model", "moved", "--csv", "a.csv", cwd=tmp_path, env=environment)
     pd.testing.assert_series_equal(pd.read_csv(tmp_path / "a.csv")["p_tb"], here["p_tb"])
     assert not (tmp_path / "none").exists()
 
@@ -194,8 +194,8 @@ def test_uploads_are_scored_and_their_names_stay_text(walk):
 
 
 def test_the_notebook_writes_nothing_among_the_images(tmp_path, monkeypatch):
-    (films := tmp_path / "films").mkdir()
-    monkeypatch.setenv("CXR_REPRO_HOME", str(films))
+    (scans := tmp_path / "scans").mkdir()
+    monkeypatch.setenv("CXR_REPRO_HOME", str(scans))
     with pytest.raises(InputError, match="holds X-rays: keep them apart"):
-        execute(*find_notebooks(["15"]), tmp_path / "15.ipynb", {"folder": str(films)})
-    assert not listing(films)
+        execute(*find_notebooks(["15"]), tmp_path / "15.ipynb", {"folder": str(scans)})
+    assert not listing(scans)

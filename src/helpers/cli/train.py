@@ -59,7 +59,8 @@ def train(paths: list[str], out: str, profile: str, overwrite: bool, **options: 
     clean = predictions[~predictions["leaked"]]
     print("\n" + _held_out_line(xrays.loc[clean.index], xrays[xrays["split"] != "test"]))
     if len(clean):
-        shown = pivot(scores[scores["dataset"] == "all"], ["metric"], ["class"]).cells
+        scored = (scores["dataset"] == "all") & scores["class"].isin(["all", *clean["label"]])
+        shown = pivot(scores[scored], ["metric"], ["class"]).cells
         print(shown.replace("\n(.*)", r" (\1)", regex=True).to_string())
         print(f"predict would give no label to {clean['flagged'].sum()} of them.")
     for label in (label for label in settings.classes if label not in {*clean["label"]}):

@@ -12,13 +12,11 @@
 | patient, lung_mask, infection_mask | where known. A user's patients have anonymous names. |
 """
 
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 import yaml
-from filelock import FileLock
 
 from helpers.cache import cached, content_id, fingerprint, stamp
 from helpers.data.copies import copy_groups
@@ -28,25 +26,12 @@ from helpers.data.splits import assign_splits, clusters, split_together
 from helpers.downloads.data_sets import download
 from helpers.errors import InputError
 from helpers.images.inspection import inspect_files
-from helpers.phantoms import phantom_sets
-from helpers.places import PARAMS, cache_folder
+from helpers.phantoms.folders import phantom_folder
+from helpers.places import PARAMS
 from helpers.progress import progress
 from helpers.settings import Settings
-from helpers.settings.data import Phantoms
 from helpers.sources.published import scan
 from helpers.sources.tree import MASKS
-
-
-def phantom_folder(phantoms: Phantoms) -> Path:
-    """The phantoms, drawn once and laid out like the real downloads."""
-    folder = cache_folder() / "phantoms" / fingerprint(phantom_sets.VERSION, phantoms)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
-        if not folder.exists():
-            shutil.rmtree(draft := folder.with_suffix(".draft"), ignore_errors=True)
-            phantom_sets.write_phantoms(draft, phantoms.scale, shortcut=phantoms.shortcut)
-            draft.rename(folder)
-    return folder
 
 
 def _source(settings: Settings, name: str) -> Path:

@@ -1,6 +1,7 @@
 """The first part of a notebook: run the method, save what it made, and load earlier work."""
 
 import functools
+import importlib
 import pickle
 from contextvars import ContextVar
 from pathlib import Path
@@ -77,7 +78,7 @@ class Run(Report):
         if len(saved) < len(found):
             saved = self._run(number, names)
         self._inputs |= {(number, name): saved[name].fingerprint for name in names}
-        values = [pickle.loads(saved[name].value) for name in names]
+        values = [_unpickled(saved[name].value) for name in names]
         return values if len(values) > 1 else values[0]
 
     def save_predictions(self, experiment: str, predictions: pd.DataFrame) -> None:
@@ -145,6 +146,12 @@ class Run(Report):
         finally:
             _for_another.reset(token)
         raise InputError(f"{notebook.name} does not save {' and '.join(names)}")
+
+
+def _unpickled(value: bytes) -> Any:
+    if b"keras" in value:  # a pickle names all that it imports, and TensorFlow must be set up first
+        importlib.import_module("helpers.networks.runtime")
+    return pickle.loads(value)
 
 
 def _as_data(value: Any) -> Any:

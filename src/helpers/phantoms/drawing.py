@@ -26,7 +26,7 @@ class Hospital(NamedTuple):
     gamma: float
     noise: float  # grey levels
     blur: float  # pixels in 128
-    field: float  # half the width of the film, in body coordinates
+    field: float  # half the width of the image, in body coordinates
     marker: str
 
 
@@ -54,15 +54,15 @@ class Chest(NamedTuple):
 def draw(
     label: str, seed: int, hospital: int = 0, size: int = 128, shortcut: bool = False, day: int = 0
 ) -> Phantom:
-    """One film of the patient `seed`; another `day` shows the same anatomy in another pose.
+    """One X-ray of the patient `seed`; another `day` shows the same anatomy in another pose.
 
-    The label changes pixels inside the lungs only, unless `shortcut` tags the film's top edge.
+    The label changes pixels inside the lungs only, unless `shortcut` tags the image's top edge.
     """
     if label not in LABELS or not 0 <= hospital < len(HOSPITALS):
         raise ValueError(f"Choose a label in {LABELS} and a hospital below {len(HOSPITALS)}.")
     site, body = HOSPITALS[hospital], np.random.default_rng(seed)
-    film, disease = np.random.default_rng([seed, day, 1]).spawn(2)
-    chest = _pose(body, film, site.field, size, day)
+    shot, disease = np.random.default_rng([seed, day, 1]).spawn(2)
+    chest = _pose(body, shot, site.field, size, day)
     density, air = _anatomy(chest, body)
     density, lungs = ndimage.gaussian_filter(density, site.blur * size / 128), air > 0.25
     opacity = np.zeros_like(density)
@@ -70,7 +70,7 @@ def draw(
         opacity = (_ground_glass if label == "covid" else _consolidation)(chest, disease)
         opacity *= np.maximum(air - 0.25, 0) / 0.75  # after the blur, so none leaves the lungs
     severity = disease.uniform(0.12, 0.6)
-    image = _expose(density + severity * opacity, site, film)
+    image = _expose(density + severity * opacity, site, shot)
     if shortcut:
         cells = np.isin(np.arange(size) * 12 // size, TAGS[label])
         image[(np.arange(size)[:, None] < size // 12) & cells & ~lungs] = 255
@@ -94,11 +94,11 @@ def _clouds(rng: Generator, size: int, cells: int) -> ndarray:
     return np.asarray(coarse.resize((size, size), Image.Resampling.BICUBIC))
 
 
-def _pose(body: Generator, film: Generator, field: float, size: int, day: int) -> Chest:
+def _pose(body: Generator, shot: Generator, field: float, size: int, day: int) -> Chest:
     v, u = (np.indices((size, size), np.float32) + 0.5) * (2 / size) - 1
-    tilt, zoom = film.uniform(-0.1, 0.1), field * film.uniform(0.94, 1.07)
-    x = zoom * (u + tilt * v) + film.uniform(-0.07, 0.07)
-    y = zoom * (v - tilt * u) + film.uniform(-0.07, 0.07)
+    tilt, zoom = shot.uniform(-0.1, 0.1), field * shot.uniform(0.94, 1.07)
+    x = zoom * (u + tilt * v) + shot.uniform(-0.07, 0.07)
+    y = zoom * (v - tilt * u) + shot.uniform(-0.07, 0.07)
     if day:  # another breath bends the chest, so the X-ray is more than a moved copy
         x, y = x + 0.02 * np.sin(6 * y + day), y + 0.03 * np.cos(6 * x + day)
     x += body.uniform(-0.025, 0.025) * np.sin(3 * y + body.uniform(0, 6))  # scoliosis

@@ -19,7 +19,7 @@ class Source(NamedTuple):
     root: str
     hospitals: tuple[int, ...]
     folders: dict[str, tuple[str, str]]  # class folder -> label, file name
-    counts: dict[str, tuple[int, ...]]  # split -> films in each class folder
+    counts: dict[str, tuple[int, ...]]  # split -> X-rays in each class folder
     faults: tuple[str, ...] = ()
     fault_rate: float = 0.0
 
@@ -86,7 +86,7 @@ SOURCES = {
     ),
 }
 
-# From, to, byte-identical copies, altered copies. A copy takes the place of a film of its own.
+# From, to, byte-identical copies, altered copies. A copy takes the place of an X-ray of its own.
 COPIES = (
     ("covidqu/Train/COVID-19", "covidqu/Test/COVID-19", 1, 2),
     ("covidqu/Train/Non-COVID", "covidqu/Test/Non-COVID", 1, 1),
@@ -102,59 +102,59 @@ COPIES = (
 
 
 def write_phantoms(folder: Path, scale: float = 1.0, seed: int = 0, shortcut: bool = False) -> None:
-    """Write the data sets under `folder`, with `scale` times the usual number of films."""
+    """Write the data sets under `folder`, with `scale` times the usual number of X-rays."""
     rng, numbers = np.random.default_rng(seed), count(1)
-    sound: dict[str, list[Path]] = {}  # by class folder, the films without a fault
+    sound: dict[str, list[Path]] = {}  # by class folder, the X-rays without a fault
     for name, source in SOURCES.items():
         for split, counts in source.counts.items():
-            sizes = [max(2, round(films * scale)) for films in counts]
+            sizes = [max(2, round(number * scale)) for number in counts]
             faults = iter(_deal_faults(source, sum(sizes), rng))
-            for (kind, (label, pattern)), films in zip(source.folders.items(), sizes, strict=True):
+            for (kind, (label, pattern)), number in zip(source.folders.items(), sizes, strict=True):
                 kept = sound[Path(name, split, kind).as_posix()] = []
-                for index in range(films):
+                for index in range(number):
                     n, fault = next(numbers), next(faults)
                     day = int(name == "mostafiz" and label != "covid" and index % 16 == 1)
                     hospital, patient = source.hospitals[n % len(source.hospitals)], n - day
-                    film = draw(label, (seed << 32) + patient, hospital, 128, shortcut, day)
+                    phantom = draw(label, (seed << 32) + patient, hospital, 128, shortcut, day)
                     file = pattern.format(n=n, patient=patient, day=day + 1)
                     path = folder / name / source.root / split / kind / file
-                    film = _spoil(film, fault, n) if fault else film
-                    _write_film(film, path, name, disguised=index == 0 and split == "test")
+                    phantom = _spoil(phantom, fault, n) if fault else phantom
+                    _write_phantom(phantom, path, name, disguised=index == 0 and split == "test")
                     if not fault:
                         kept.append(path)
     _plant_copies(sound, scale, rng)
 
 
-def _deal_faults(source: Source, films: int, rng: np.random.Generator) -> list[str]:
+def _deal_faults(source: Source, xrays: int, rng: np.random.Generator) -> list[str]:
     """Space the faults evenly through a split, so that each class gets its share."""
-    faults = [""] * films
-    number, offset = round(films * source.fault_rate), rng.random()
+    faults = [""] * xrays
+    number, offset = round(xrays * source.fault_rate), rng.random()
     for turn in range(number):
-        faults[int((turn + offset) * films / number)] = source.faults[turn % len(source.faults)]
+        faults[int((turn + offset) * xrays / number)] = source.faults[turn % len(source.faults)]
     return faults
 
 
-def _spoil(film: Phantom, fault: str, seed: int) -> Phantom:
-    """A film that cleaning should catch. The masks follow the picture."""
-    grey = film.image.astype(int)
+def _spoil(phantom: Phantom, fault: str, seed: int) -> Phantom:
+    """An X-ray that cleaning should catch. The masks follow the picture."""
+    grey = phantom.image.astype(int)
     if fault == "washed out":
-        return film._replace(image=np.minimum(60 + grey * 5 // 4, 255).astype(np.uint8))
+        return phantom._replace(image=np.minimum(60 + grey * 5 // 4, 255).astype(np.uint8))
     if fault == "inverted":
-        return film._replace(image=np.minimum(255 - grey, 235).astype(np.uint8))
+        return phantom._replace(image=np.minimum(255 - grey, 235).astype(np.uint8))
     if fault == "rotated":
-        return Phantom(*(np.rot90(layer) for layer in film))
+        return Phantom(*(np.rot90(layer) for layer in phantom))
     rng = np.random.default_rng(seed)  # frames differ, or they would pass for copies of each other
     sides = rng.integers(72, 104, 2)
     margins = [
         (m, 128 - side - m) for side, m in zip(sides, rng.integers(128 - sides), strict=True)
     ]
-    small = [Image.fromarray(layer).resize(tuple(sides[::-1].tolist())) for layer in film]
+    small = [Image.fromarray(layer).resize(tuple(sides[::-1].tolist())) for layer in phantom]
     image, lungs, lesions = (np.pad(np.asarray(layer), margins) for layer in small)
     return Phantom(image if fault == "framed" else np.maximum(image, 20), lungs, lesions)
 
 
-def _write_film(film: Phantom, path: Path, name: str, disguised: bool) -> None:
-    image, lungs, lesions = (Image.fromarray(layer).convert("L") for layer in film)
+def _write_phantom(phantom: Phantom, path: Path, name: str, disguised: bool) -> None:
+    image, lungs, lesions = (Image.fromarray(layer).convert("L") for layer in phantom)
     if name == "covidqu":
         _save(lungs, _beside(path, "lung masks"))
         _save(lesions, _beside(path, "infection masks"))
@@ -184,7 +184,7 @@ def _plant_copies(sound: dict[str, list[Path]], scale: float, rng: np.random.Gen
 
 
 def _altered(original: Path, replaced: Path, rng: np.random.Generator) -> Image.Image:
-    """Resampled and a little brighter, at the size of the film that it replaces."""
+    """Resampled and a little brighter, at the size of the X-ray that it replaces."""
     side, shift = int(rng.integers(96, 120)), int(rng.integers(2, 7))
     with Image.open(original) as picture, Image.open(replaced) as old:
         return picture.resize((side, side)).resize(old.size).point(lambda grey: grey + shift)

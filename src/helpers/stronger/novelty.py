@@ -8,9 +8,9 @@ from helpers.cache import cached
 from helpers.images.thumbnails import unit_rows
 from helpers.settings.stronger import WIDTH
 
-FALSE_ALARMS = 0.02  # the share of held-out training films past each of the two limits
+FALSE_ALARMS = 0.02  # the share of held-out training X-rays past each of the two limits
 BLANK = "blank, or nearly so"
-INVERTED = "dark where the training X-rays are bright: an inverted film, or not a chest X-ray"
+INVERTED = "dark where the training X-rays are bright: inverted, or not a chest X-ray"
 UNLIKE = "unlike the training X-rays: another view, body part or source, or not an X-ray"
 
 
@@ -45,7 +45,7 @@ def _measure(typical: Typical, summaries: np.ndarray) -> np.ndarray:
 
 @cached
 def fit_typical(summaries: np.ndarray, folds: np.ndarray) -> Typical:
-    """Each fold is measured against the others, as a new film would be, to set the limits."""
+    """Each fold is measured against the others, as a new X-ray would be, to set the limits."""
     distance, likeness = np.hstack(
         [_measure(_describe(summaries[folds != k]), summaries[folds == k]) for k in set(folds)]
     )
