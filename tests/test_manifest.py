@@ -1,15 +1,16 @@
 import os
 
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
-from helpers.data.cleaning import inspect_exposure
 from makers import on_disk, profile, texture, write_images
 from PIL import Image
 
 from helpers.data.manifest import load_manifest, unreadable
 from helpers.errors import InputError
-from helpers.images.pixels import read_mask
+from helpers.images.pixels import read_mask, survey
+from helpers.notebook.cells import find_notebooks
 from helpers.settings import load_profile
 from helpers.settings.data import Dataset
 from helpers.sources.published import scan
@@ -82,9 +83,12 @@ def test_the_cleaning_rules_at_their_limits(tmp_path, demo):
     cases = [(9, 25), (9, 26), (10, 90), (241, 15), (241, 16), (240, 90)]  # level, share of pixels
     images = [np.where(np.arange(100) < n, v, 128).astype("u1").reshape(10, 10) for v, n in cases]
     xrays = on_disk(tmp_path, images, ["covid"] * 6, folder="covidqu")
-    both = pd.concat([xrays, xrays.assign(folder="mostafiz")])
-    verdicts = inspect_exposure(both, demo.ensemble.cleaning)["verdict"].tolist()
-    assert verdicts == ["kept", "too dark", "kept", "kept", "too bright", "kept"] + ["kept"] * 6
+    both = pd.concat([xrays, xrays.assign(folder="mostafiz")], ignore_index=True)
+    cells = nbformat.read(*find_notebooks(["01"]), 4).cells
+    (cell,) = (cell.source for cell in cells if "rules = method.cleaning" in cell.source)
+    exec(cell, made := {"np": np, "survey": survey, "found": both, "method": demo.ensemble})
+    assert made["rejected"]["verdict"].to_dict() == {1: "too dark", 4: "too bright"}
+    assert len(made["xrays"]) == 10
 
 
 @pytest.mark.parametrize(
