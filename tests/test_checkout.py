@@ -8,6 +8,7 @@ from graphlib import TopologicalSorter
 import nbformat
 import pytest
 
+from helpers.notebook.cells import code_of
 from helpers.places import NOTEBOOKS, PROJECT
 
 notebooks = pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda p: p.stem)
@@ -29,6 +30,14 @@ def test_a_notebook_imports_helpers_by_their_top_names_and_has_short_cells(path)
     cells = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
     assert not re.search(r"helpers\.\w+\.\w+", "\n".join(cells))
     assert max(len(cell.splitlines()) for cell in cells) <= 35
+
+
+@notebooks
+def test_a_notebook_saves_one_thing_under_each_name(path):
+    code = "\n".join(code_of(path)["method"])
+    names = re.findall(r'run\.save_predictions\(\s*"([^"]+)"', code)
+    names += re.findall(r"(\w+)=", "".join(re.findall(r"run\.save\(([^)]*)", code)))
+    assert len(names) == len(set(names))
 
 
 def test_imports_flow_one_way():
