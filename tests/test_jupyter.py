@@ -24,9 +24,15 @@ print(name + "first")""",
 ]
 
 
+@pytest.fixture(autouse=True)
+def one_way_widgets(monkeypatch):
+    """nbclient can miss a cell's reply while it sends a widget's state back on the same socket."""
+    monkeypatch.setattr("nbclient.output_widget.OutputWidget.send", lambda *_: None)
+
+
 def run(cells):
     notebook = new_notebook(cells=[*map(new_code_cell, cells)])
-    NotebookClient(notebook, kernel_name="python3", allow_errors=True).execute()
+    NotebookClient(notebook, kernel_name="python3", allow_errors=True, timeout=120).execute()
     return json.dumps([cell.outputs for cell in notebook.cells]), json.dumps(notebook.metadata)
 
 

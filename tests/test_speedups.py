@@ -69,6 +69,7 @@ def test_variants_that_share_their_pixels_equal_whole_passes(architecture, cores
         lambda: keras.layers.MaxPooling2D(3, 1, "same"),
         lambda: keras.layers.ZeroPadding2D(((0, 1), (2, 0))),
         lambda: keras.layers.GroupNormalization(2),
+        lambda: keras.layers.RandomRotation(0.25),
     ],
 )
 def test_variants_are_right_for_layers_that_our_networks_lack(unusual):
@@ -79,7 +80,7 @@ def test_variants_are_right_for_layers_that_our_networks_lack(unusual):
     random = np.random.default_rng(0)
     changed, picture = random.random((3, 16, 16)) < 0.01, random.normal(size=(16, 16))
     pictures = np.concatenate([[picture], np.where(changed, 5, picture)])
-    whole = model(pictures[..., None].astype("f4"))
+    whole = model(pictures[..., None].astype("f4"), training=False)
     np.testing.assert_allclose(for_variants(model, changed)(pictures), whole, atol=1e-4)
 
 

@@ -74,12 +74,12 @@ def compiled_for_cpu(model: Any) -> Forward:
     def both(batch: Any, _: Any) -> Any:
         kinds = [tf.float32] * len(early.outputs)
         maps = tf.map_fn(
-            lambda x: keras.tree.flatten(early(x[None])),
+            lambda x: keras.tree.flatten(early(x[None], training=False)),
             batch,
             parallel_iterations=1,
             fn_output_signature=kinds,
         )
-        return late([tf.reshape(x, (count, *x.shape[2:])) for x in maps])
+        return late([tf.reshape(x, (count, *x.shape[2:])) for x in maps], training=False)
 
     forward = streamed(both, (count, *model.input_shape[1:]))
 

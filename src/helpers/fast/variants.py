@@ -122,7 +122,8 @@ def for_variants(model: Any, changed: np.ndarray) -> Forward:
         for layer in early.layers[1:]:
             inputs, key = [tables[id(x)] for x in keras.tree.flatten(layer.input)], id(layer.output)
             tables[key] = _table(layer, inputs, plans[key].sources, batch)
-        return late([_take(tables[id(x)], plans[id(x)].rows, batch) for x in early.outputs])
+        maps = [_take(tables[id(x)], plans[id(x)].rows, batch) for x in early.outputs]
+        return late(maps, training=False)
 
     forward = streamed(both, (*own.shape[1:], 1))
     in_order = np.unique(dealt, return_index=True)[1]
