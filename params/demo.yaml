@@ -42,3 +42,8 @@ stronger:
   heads: {members: 2, width: 16, epochs: 10, fewest_steps: 100, learning_rate: 1.0e-2}
   view_per_class: 20
   occluded_per_class: 1
+
+lungs:
+  encoder: {size: 98, blocks: 4}
+  decoder: {width: 48, epochs: 4, learning_rate: 1.0e-2}
+  samples: {augmented_share: 0.1, spoiled_per_change: 4, altered_per_class: 4}

@@ -99,3 +99,14 @@ stronger: # all ours, chosen on the COVID-QU-Ex subset's validation split
   heads: {members: 5, width: 32, dropout: 0.3, epochs: 10, fewest_steps: 300, learning_rate: 3.0e-3, batch: 16}
   view_per_class: 400
   occluded_per_class: 15
+
+lungs: # all ours
+  encoder: {size: 224, blocks: 8}
+  decoder: {width: 96, dropout: 0.15, epochs: 6, learning_rate: 4.0e-3, batch: 8}
+  samples:
+    augmented_share: 0.2
+    spoiled_per_change: 25
+    validation_per_class: 200
+    test_per_class: 250
+    altered_per_class: 75
+  false_alarms: 0.08

@@ -14,14 +14,15 @@ import pytest
 from makers import CLASSES, made_by, on_disk, texture
 from sklearn.linear_model import LogisticRegression
 
-from helpers import fast, stronger
+from helpers import fast
 from helpers.cache import entries
 from helpers.data import copies, split_arrays
 from helpers.images import edited, pixels, warp
 from helpers.networks import find_network, fit, probabilities
+from helpers.patches.encoding import encoded, stronger
 from helpers.phantoms.drawing import draw
 from helpers.settings.multilevel import Recipe
-from helpers.stronger import committee, patches
+from helpers.stronger import committee
 
 
 @pytest.fixture(scope="module")
@@ -64,8 +65,7 @@ STEPS = {
     "predict": lambda g: [fast.predict(g.network, g.xrays)],
     "occlusion": lambda g: [fast.occlusion_maps(g.xrays[:1], g.network, 0.333, 0.167)],
     "patches": lambda g: [
-        patches.encoded(g.xrays, g.stronger.backbone)[:3][field]
-        for field in ("map", "pooled", "layout")
+        encoded(g.xrays, g.stronger.backbone)[:3][field] for field in ("map", "pooled", "layout")
     ],
     "heads": lambda g: [committee.votes(g.xrays[:9], g.stronger.committee)[..., 0]],
     "linear": lambda g: [committee.votes(g.xrays[:9], g.stronger.committee)[..., 1]],

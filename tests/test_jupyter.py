@@ -4,6 +4,7 @@ import json
 
 import nbformat
 import pytest
+from helpers.notebook.session import UNATTENDED
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 

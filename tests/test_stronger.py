@@ -13,12 +13,13 @@ from sklearn.preprocessing import StandardScaler
 from helpers.data.splits import assign_folds
 from helpers.errors import InputError
 from helpers.networks.weights import find_network
+from helpers.patches.encoding import Backbone, encode
+from helpers.patches.linear import fit_linear
+from helpers.patches.novelty import fit_typical, oddities
 from helpers.scores.calibration import calibration_scores, reliability
 from helpers.settings.stronger import Encoder
-from helpers.stronger.committee import _fit_linear, fit_blend
-from helpers.stronger.novelty import fit_typical, oddities
+from helpers.stronger.committee import fit_blend
 from helpers.stronger.patch_heads import fit_heads, load_heads
-from helpers.stronger.patches import Backbone, encode
 
 # transformers 5.27.1 on PyTorch 2.13: hidden_states[8] of the pattern below, normalised by patch
 TRANSFORMERS = [0.2617, -0.5156, 0.4748, -1.0594, 0.8682, 0.6543, -1.3348, 0.67]
@@ -72,7 +73,7 @@ def test_a_head_never_learns_from_its_own_fold(demo):
 def test_the_linear_model_equals_a_scikit_learn_pipeline(classes):
     random = np.random.default_rng(classes)
     x, labels = random.normal(3, 5, (80, 40)), np.arange(80) % classes
-    kernel, bias = _fit_linear(x, labels)
+    kernel, bias = fit_linear(x, labels)
     pipeline = make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000)).fit(x, labels)
     np.testing.assert_allclose(
         softmax(x @ kernel.T + bias, 1), pipeline.predict_proba(x), atol=1e-9

@@ -71,16 +71,20 @@ def parser() -> argparse.ArgumentParser:
     add("--overwrite", action="store_true", help="replace a model that is there")
     _reading_options(add)
 
-    add = command("predict", "give a saved model's probabilities for X-rays")
+    add = command("predict", "find opacities in X-rays, or apply a model that you trained")
     add("paths", nargs="+", metavar="PATH", help="an image, or a folder of them")
-    add("--model", dest="model_folder", metavar="DIR", required=True, help="as train saved it")
+    add("--model", dest="model_folder", metavar="DIR", help="default: the shipped lung model")
     add("--csv", metavar="FILE", help="for the results (default: standard output)")
-    add("--heatmaps", metavar="DIR", help="also draw a heatmap of each X-ray; takes seconds each")
+    add("--heatmaps", metavar="DIR", help="also draw where the model looked in each X-ray")
+    add("--masks", metavar="DIR", help="also save the masks of lungs and opacities, for audit")
 
     add = command("benchmark", "time our steps beside plain scripts, and check that they agree")
     add("works", nargs="*", metavar="WORK", help="as named in its table (default: all)")
     add("--data", metavar="DIR", help="the data sets; phantoms are drawn if not given")
     add("--images", type=int, default=300, metavar="N", help="for the ensemble (default: 300)")
+
+    add = command("retrain", "train the lung model on real X-rays, and replace the shipped one")
+    add("--data", metavar="DIR", required=True, help="the data sets, as docs/lungs.md lays out")
 
     add = command("refresh", "store fresh outputs in the notebooks, and rescore figures/cpu/")
     add("--only", **only)

@@ -7,12 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from joblib import cpu_count
 
 from helpers.cache import content_id, entries, fingerprint
 from helpers.cli.notebooks import execute
 from helpers.cli.record import clock, describe_inputs, machine_line, write_record
 from helpers.data.manifest import load_manifest, unreadable
+from helpers.lungs.sets import lacking, load_sets
 from helpers.networks.weights import Network, find_network
 from helpers.notebook.cells import find_notebooks, paper_of
 from helpers.notebook.run import helpers_id
@@ -31,8 +33,17 @@ def _networks(settings: Settings, paper: str) -> list[Network]:
     if paper in ("multilevel", "audit"):
         recipes = [settings.audit.network] if paper == "audit" else settings.multilevel.networks
         return [find_network(r.architecture, settings.weights, r.pretrained) for r in recipes]
-    own = [find_network("dinov2", settings.weights)] if paper == "stronger" else []
+    own = [find_network("dinov2", settings.weights)] if paper != "ensemble" else []
+    if paper == "lungs":
+        return own
     return own + [find_network(name, settings.weights) for name in settings.ensemble.networks]
+
+
+def _xrays(settings: Settings, paper: str) -> pd.DataFrame:
+    if paper == "lungs":
+        return load_sets(settings)
+    names = getattr(settings, "ensemble" if paper == "stronger" else paper).datasets
+    return load_manifest(settings, names)
 
 
 def _check_inputs(settings: Settings, papers: list[str]) -> dict[str, Any]:
@@ -41,8 +52,7 @@ def _check_inputs(settings: Settings, papers: list[str]) -> dict[str, Any]:
     print(f"Profile {settings.name}: checking the weights and the images", flush=True)
     networks, inputs = {paper: _networks(settings, paper) for paper in papers}, {}
     for paper in papers:
-        names = getattr(settings, "ensemble" if paper == "stronger" else paper).datasets
-        inputs[paper] = describe_inputs(load_manifest(settings, names), networks[paper])
+        inputs[paper] = describe_inputs(_xrays(settings, paper), networks[paper])
     datasets = {title: data for each in inputs.values() for title, data in each["data"].items()}
     for title, data in datasets.items():
         counts = ", ".join(f"{count:,} {label}" for label, count in data["images"].items())
@@ -55,6 +65,9 @@ def run(profile: str, data: str | None, only: list[str]) -> None:
     settings, notebooks = complete(load_profile(profile, data)), find_notebooks(only)
     if settings.xrays:
         print(summary(settings), flush=True)
+    if not only and (reason := lacking(settings)):
+        print(f"Leaving out notebooks 16 and 17: {reason}.", flush=True)
+        notebooks = [notebook for notebook in notebooks if paper_of(notebook) != "lungs"]
     if settings.name == "demo":  # apart, so that its memory and its Chrome go when it is done
         numbers = [notebook.name[:2] for notebook in notebooks]
         subprocess.run(

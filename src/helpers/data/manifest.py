@@ -34,7 +34,7 @@ from helpers.sources.published import scan
 from helpers.sources.tree import MASKS
 
 
-def _source(settings: Settings, name: str) -> Path:
+def source_of(settings: Settings, name: str) -> Path:
     if own := settings.datasets[name].sheet or settings.datasets[name].folder:
         return own
     if settings.phantoms:
@@ -61,7 +61,7 @@ def _scan(settings: Settings, names: list[str]) -> dict[str, pd.DataFrame]:
         forget_readings()
     found = {}
     for name in names:
-        dataset, source = settings.datasets[name], _source(settings, name)
+        dataset, source = settings.datasets[name], source_of(settings, name)
         if dataset.sheet or settings.is_own(name):
             found[name] = own_rows(reading_of(source, settings), dataset, settings.classes)
         else:
@@ -138,7 +138,7 @@ def unreadable(settings: Settings, names: Iterable[str]) -> pd.DataFrame:
         for name, xrays in _scan(settings, own).items()
         for file in _sift(xrays)[1]
     ]
-    for source, name in {_source(settings, name): name for name in own[::-1]}.items():
+    for source, name in {source_of(settings, name): name for name in own[::-1]}.items():
         title, missing = settings.datasets[name].title, reading_of(source, settings).missing
         rows += [(title, file, "a sheet lists it, but there is no such image") for file in missing]
     return pd.DataFrame(rows, columns=["dataset", "file", "reason"])

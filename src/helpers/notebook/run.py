@@ -13,6 +13,7 @@ import pandas as pd
 from helpers.cache import content_id, entries, fingerprint, stamp
 from helpers.data.manifest import load_manifest
 from helpers.errors import InputError
+from helpers.lungs.sets import load_sets
 from helpers.notebook.cells import code_of, find_notebooks, paper_of, run_cells
 from helpers.notebook.parameters import open_profile
 from helpers.notebook.report import Report
@@ -58,6 +59,12 @@ class Run(Report):
         """The manifest of the named data sets."""
         xrays = load_manifest(self.settings, datasets)
         self._inputs[XRAYS, tuple(datasets)] = fingerprint(xrays)
+        return xrays
+
+    def load_lung_sets(self) -> pd.DataFrame:
+        """The manifest of COVID-QU-Ex's X-rays with drawn opacities, and of the outside sets."""
+        xrays = load_sets(self.settings)
+        self._inputs[XRAYS, None] = fingerprint(xrays)
         return xrays
 
     def save(self, **made: object) -> None:
@@ -131,7 +138,8 @@ class Run(Report):
             if (source, which) in known:
                 continue
             if source == XRAYS:
-                known[source, which] = fingerprint(load_manifest(self.settings, which))
+                xrays = load_manifest(self.settings, which) if which else load_sets(self.settings)
+                known[source, which] = fingerprint(xrays)
             else:
                 earlier = self._current(source, which, known)
                 known[source, which] = earlier.fingerprint if earlier else None

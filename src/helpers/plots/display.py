@@ -18,6 +18,7 @@ PAPER_NAMES = {
     "multilevel": "The multi-level paper",
     "audit": "The audit of leakage and shortcuts",
     "stronger": "The stronger model",
+    "lungs": "Lungs and the outside test",
 }
 PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><title>{title}</title>

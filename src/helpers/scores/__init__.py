@@ -9,6 +9,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "counts": ["count_classes", "count_images", "with_sources"],
         "layout": ["pivot"],
         "metrics": ["accuracy", "balanced_accuracy", "confusion", "mistakes", "score"],
+        "outside": ["auc_lost", "auc_of", "correlation", "pooled_dice", "share_of", "tabulate"],
         "paired": ["bootstrap_mean", "gains", "mean_accuracy"],
         "predictions": [
             "by_scoring",

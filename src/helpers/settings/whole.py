@@ -8,12 +8,14 @@ from pydantic import Field, ValidationInfo, model_validator
 from helpers.settings.audit import Audit
 from helpers.settings.data import PAPERS_DATA, Dataset, Phantoms
 from helpers.settings.ensemble import Ensemble
+from helpers.settings.lungs import Lungs
 from helpers.settings.multilevel import Multilevel
 from helpers.settings.options import Options
 from helpers.settings.section import Few, Section
 from helpers.settings.stronger import Stronger
 
-PAPERS = ("ensemble", "multilevel", "audit", "stronger")  # each a section, and a folder of results
+# Each is a section, and a folder of results.
+PAPERS = ("ensemble", "multilevel", "audit", "stronger", "lungs")
 INCOMPLETE = "incomplete"  # the context in which the classes and data sets are not yet known
 
 
@@ -32,6 +34,7 @@ class Settings(Section):
     multilevel: Multilevel
     audit: Audit
     stronger: Stronger
+    lungs: Lungs
     # Until what follows from `xrays` is filled in: the values that it overrides, and yields to.
     _layers: tuple[list[dict[str, Any]], list[dict[str, Any]]] | None = None
 

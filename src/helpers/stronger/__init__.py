@@ -6,11 +6,10 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
         "ablations": ["cost", "single_heads"],
-        "model": ["evaluate", "fit"],
+        "model": ["evaluate", "fit", "summaries"],
         "model_folder": ["load_model", "save_model"],
-        "patches": ["summaries"],
-        "screening": ["as_manifest", "find_xrays", "kept_predictions", "summary"],
+        "screening": ["find_xrays", "kept_predictions", "named", "open_model", "summary"],
         "unlike": ["flag_rates", "unlike_xrays", "write_examples"],
-        "uploads": ["results_table", "upload_panel"],
+        "uploads": ["pictures", "results_table", "upload_panel"],
     },
 )

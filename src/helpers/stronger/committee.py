@@ -11,8 +11,9 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from helpers.cache import PerImage, cached, fingerprint, per_image
+from helpers.patches.encoding import Backbone, encoded, summaries
+from helpers.patches.linear import fit_linear
 from helpers.settings.stronger import Heads
-from helpers.stronger.patches import Backbone, encoded, summaries
 
 
 @dataclass(frozen=True)
@@ -42,20 +43,6 @@ class Committee:
         return np.stack([self._heads(records["map"]), linear + self.weights["linear.bias"]], -1)
 
 
-def _fit_linear(x: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A logistic regression on standardised features, as a kernel and a bias for the raw ones."""
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.preprocessing import StandardScaler
-
-    scaler = StandardScaler().fit(x)
-    fitted = LogisticRegression(C=40 / x.shape[1], max_iter=2000).fit(scaler.transform(x), labels)
-    kernel = fitted.coef_ / scaler.scale_
-    bias = fitted.intercept_ - kernel @ scaler.mean_
-    if len(bias) == 1:  # of two classes, the first has the logit 0
-        return np.vstack([0 * kernel, kernel]), np.hstack([0, bias])
-    return kernel, bias
-
-
 @cached
 def _train(
     records: PerImage,
@@ -67,7 +54,7 @@ def _train(
 ) -> dict[str, np.ndarray]:
     from helpers.stronger.patch_heads import fit_heads
 
-    kernels, biases = zip(*(_fit_linear(pooled[at], labels[at]) for at in learns.T), strict=True)
+    kernels, biases = zip(*(fit_linear(pooled[at], labels[at]) for at in learns.T), strict=True)
     linear = {"linear.kernel": np.stack(kernels), "linear.bias": np.stack(biases)}
     return linear | fit_heads(lambda rows: records[rows]["map"], labels, learns, heads, seed)
 

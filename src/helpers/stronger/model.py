@@ -9,11 +9,11 @@ from scipy.special import softmax
 from helpers.cache import fingerprint
 from helpers.data.splits import assign_folds
 from helpers.networks.weights import find_network
+from helpers.patches.encoding import Backbone, encode, summaries
+from helpers.patches.novelty import Typical, fit_typical, oddities
 from helpers.scores.predictions import prediction_rows
 from helpers.settings import Settings
 from helpers.stronger.committee import Committee, fit_blend, train_committee, votes
-from helpers.stronger.novelty import Typical, fit_typical, oddities
-from helpers.stronger.patches import Backbone, encode, summaries
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,9 @@ class Model:
     committee: Committee
     blend: tuple[float, float]  # the weights of the heads and of the linear models
     typical: Typical
+    trained_on: str = ""  # unknown for the first models that were released
     title = "stronger model"
+    measures = ()  # what `answer` gives besides probabilities
 
     @property
     def backbone(self) -> Backbone:
@@ -42,10 +44,24 @@ class Model:
     def probabilities(self, votes: np.ndarray) -> np.ndarray:
         return softmax(votes.mean(axis=1) @ self.blend, axis=1)
 
+    def answer(self, pixels: np.ndarray) -> pd.DataFrame:
+        """For each square image: a `p_` column per class, and any `refusal`."""
+        records = encode(pixels, self.backbone)
+        chances = self.probabilities(self.committee.vote(records))
+        answers = pd.DataFrame(chances, columns=[f"p_{name}" for name in self.classes])
+        return answers.assign(refusal=oddities(self.typical, records))
+
 
 def find_backbone(settings: Settings) -> Backbone:
     network = find_network("dinov2", settings.weights)
     return Backbone(network=network, encoder=settings.stronger.encoder)
+
+
+def _source(rows: pd.DataFrame, settings: Settings) -> str:
+    """A user's data sets go unnamed, since their titles are the names of folders and sites."""
+    if rows["folder"].map(settings.is_own).any():
+        return f"{len(rows):,} of its user's own X-rays"
+    return f"{len(rows):,} X-rays of {' and '.join(rows['dataset'].unique())}"
 
 
 def fit(xrays: pd.DataFrame, settings: Settings) -> Model:
@@ -57,7 +73,7 @@ def fit(xrays: pd.DataFrame, settings: Settings) -> Model:
     committee = train_committee(rows, folds, backbone, heads, settings.seed)
     held_out = votes(rows, committee)[np.arange(len(rows)), folds]
     classes = list(rows["label"].cat.categories)
-    return Model(classes, committee, fit_blend(held_out, labels), typical)
+    return Model(classes, committee, fit_blend(held_out, labels), typical, _source(rows, settings))
 
 
 def evaluate(

@@ -13,13 +13,13 @@ from safetensors.numpy import load_file, save
 from helpers.cache import content_id
 from helpers.errors import InputError
 from helpers.networks.weights import Network
+from helpers.patches.encoding import Backbone
+from helpers.patches.novelty import Typical
 from helpers.places import typed_path
 from helpers.scores.sheets import as_csv
 from helpers.settings.stronger import Encoder, Heads
 from helpers.stronger.committee import Committee
 from helpers.stronger.model import Model
-from helpers.stronger.novelty import Typical
-from helpers.stronger.patches import Backbone
 from helpers.stronger.saving import (
     BACKBONE,
     CARD,
@@ -64,6 +64,8 @@ class Checksums(Version):
 
 class Card(Description, Checksums):
     """The content of model.json."""
+
+    trained_on: str = ""
 
 
 def _holds_our_model(folder: Path) -> bool:
@@ -116,7 +118,7 @@ def save_model(
         TRAINED: save(trained, {"description": description.model_dump_json()}),
     }
     sums = {name: hashlib.sha256(content).hexdigest()[:20] for name, content in files.items()}
-    card = Card(format=FORMAT, sha256=sums, **dict(description))
+    card = Card(format=FORMAT, sha256=sums, trained_on=model.trained_on, **dict(description))
     files[CARD] = (card.model_dump_json(indent=1) + "\n").encode()
     if scores is not None:
         files[SCORES] = as_csv(scores)
@@ -166,4 +168,4 @@ def load_model(folder: str | Path) -> Model:
         architecture="dinov2", weights_id=card.sha256[BACKBONE], path=folder / BACKBONE
     )
     committee = Committee(Backbone(network=network, encoder=card.encoder), card.heads, weights)
-    return Model(card.classes, committee, card.blend, typical)
+    return Model(card.classes, committee, card.blend, typical, card.trained_on)

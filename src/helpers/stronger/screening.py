@@ -8,18 +8,31 @@ import numpy as np
 import pandas as pd
 
 from helpers.cache import cached
-from helpers.data.manifest import identify
 from helpers.errors import InputError
 from helpers.images.inspection import inspect_files, read_in_chunks
 from helpers.images.pixels import resize
+from helpers.lungs.model import LungModel
+from helpers.lungs.storage import CARD, load_lung_model, shipped_model
 from helpers.places import typed_path
 from helpers.sources.names import printable
 from helpers.sources.tree import walk
 from helpers.stronger.model import Model
-from helpers.stronger.novelty import oddities
-from helpers.stronger.patches import encode
+from helpers.stronger.model_folder import load_model
 
 UNREADABLE = "unreadable: "
+AnyModel = Model | LungModel
+
+
+def open_model(folder: str | Path | None, weights: Path | None = None) -> AnyModel:
+    """The model that `train` or notebook 16 saved in a folder, or else the shipped lung model."""
+    if not folder:
+        return shipped_model(weights)
+    folder = typed_path(folder)
+    return load_lung_model(folder, weights) if (folder / CARD).exists() else load_model(folder)
+
+
+def named(model: AnyModel) -> str:
+    return f"The {model.title}, trained on {model.trained_on or 'X-rays that it does not name'}"
 
 
 def find_xrays(sources: Iterable[str | Path]) -> list[str]:
@@ -34,21 +47,23 @@ def find_xrays(sources: Iterable[str | Path]) -> list[str]:
     return list(dict.fromkeys(printable(str(path)) for path in paths))
 
 
-def predict_files(model: Model, paths: list[str]) -> pd.DataFrame:
-    """A row per file: `path`, `label`, a `p_` column per class, and a `note`. A file that is
-    unreadable, or unlike the training X-rays, has a note and no label or probabilities.
+def predict_files(model: AnyModel, paths: list[str]) -> pd.DataFrame:
+    """A row per file: `path`, `label`, a `p_` column per class, the model's other measures, and a
+    `note`. A file that is unreadable, or that the model declines, has only a note.
     """
-    chances, notes = np.full((len(paths), len(model.classes)), np.nan), []
+    names = [*(f"p_{name}" for name in model.classes), *model.measures]
+    values, notes = np.full((len(paths), len(names)), np.nan), []
     for chunk in read_in_chunks(paths, partial(resize, size=model.size), "Predicting"):
         notes += [UNREADABLE + text if image is None else text for image, text in chunk.values()]
-        if pictures := {row: image for row, (image, _) in chunk.items() if image is not None}:
-            records = encode(np.stack([*pictures.values()]), model.backbone)
-            chances[list(pictures)] = model.probabilities(model.committee.vote(records))
-            for row, why in zip(pictures, oddities(model.typical, records), strict=True):
+        if images := {row: image for row, (image, _) in chunk.items() if image is not None}:
+            answers = model.answer(np.stack([*images.values()]))
+            values[list(images)] = answers[names]
+            for row, why in zip(images, answers["refusal"], strict=True):
                 if why:
-                    chances[row], notes[row] = np.nan, "; ".join(filter(None, [why, notes[row]]))
-    labels = np.where(np.isnan(chances[:, 0]), "", np.take(model.classes, chances.argmax(axis=1)))
-    columns = {f"p_{name}": chances[:, k] for k, name in enumerate(model.classes)}
+                    values[row], notes[row] = np.nan, "; ".join(filter(None, [why, notes[row]]))
+    likeliest = np.take(model.classes, values[:, : len(model.classes)].argmax(axis=1))
+    labels = np.where(np.isnan(values[:, 0]), "", likeliest)
+    columns = dict(zip(names, values.T, strict=True))
     return pd.DataFrame({"path": paths, "label": labels, **columns, "note": notes})
 
 
@@ -71,20 +86,11 @@ def summary(results: pd.DataFrame) -> str:
 
 
 @cached
-def _predict_unchanged(model: Model, files: pd.DataFrame) -> pd.DataFrame:
+def _predict_unchanged(model: AnyModel, files: pd.DataFrame) -> pd.DataFrame:
     return predict_files(model, files["path"].tolist())
 
 
-def kept_predictions(model: Model, paths: list[str]) -> pd.DataFrame:
+def kept_predictions(model: AnyModel, paths: list[str]) -> pd.DataFrame:
     """`predict_files` for a notebook, which should rerun at once while nothing has changed."""
     require_readable(results := _predict_unchanged(model, inspect_files(paths)))
     return results
-
-
-def as_manifest(results: pd.DataFrame, model: Model) -> pd.DataFrame:
-    """The files that got a label, as X-rays of that class."""
-    labelled = results[results["label"] != ""]
-    return labelled.assign(
-        id=identify(labelled["path"]),
-        label=pd.Categorical(labelled["label"], model.classes),
-    )

@@ -13,11 +13,11 @@ from skimage import color, data
 
 from helpers.images.edits import edited
 from helpers.images.pixels import load_pixels
+from helpers.patches.encoding import summaries
+from helpers.patches.novelty import oddities
 from helpers.places import write_whole
 from helpers.scores.metrics import VALUES, wilson
 from helpers.stronger.model import Model
-from helpers.stronger.novelty import oddities
-from helpers.stronger.patches import summaries
 
 PHOTOGRAPHS = ["camera", "astronaut", "coffee", "coins", "moon", "page"]  # scikit-image ships these
 

@@ -2,6 +2,7 @@
 
 import base64
 import tempfile
+from collections.abc import Callable
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -11,50 +12,81 @@ import pandas as pd
 
 from helpers.plots.controls import Panel
 from helpers.stronger.explanation import explained
-from helpers.stronger.model import Model
-from helpers.stronger.screening import predict_files, summary
+from helpers.stronger.screening import AnyModel, named, predict_files, summary
 
-FIGURE = """<figure style="display: inline-block">
-<img src="data:image/png;base64,{}" width="280" alt=""><figcaption>{}</figcaption></figure>"""
+AT_ONCE = 4  # files between two reports of progress
+WRAPPED = '<div style="max-width: 16em; overflow-wrap: anywhere">{}</div>'
+FIGURE = """<figure style="display: inline-block; vertical-align: top">
+<img src="data:image/png;base64,{}" width="360" alt=""><figcaption>{}</figcaption></figure>"""
 
 
-def results_table(results: pd.DataFrame, names: list[str] | pd.Series) -> str:
+def results_table(model: AnyModel, results: pd.DataFrame, names: list[str] | pd.Series) -> str:
+    """Long names and notes wrap, so that the label stays in view."""
+    shown = results.assign(path=names).rename(columns=escape)
+    shown["label"] = shown["label"].map(escape)
+    for column in ("path", "note"):
+        shown[column] = shown[column].map(lambda text: WRAPPED.format(escape(text)))
     with pd.option_context("display.max_colwidth", None):
-        shown = results.assign(path=names)
-        return shown.to_html(index=False, na_rep="", float_format="{:.1%}".format, max_rows=200)
+        table = shown.to_html(
+            index=False, na_rep="", float_format="{:.1%}".format, max_rows=200, escape=False
+        )
+    return f"<p>{escape(named(model))}</p>{table}"
 
 
-def _page(model: Model, results: pd.DataFrame, names: list[str], heatmaps: bool) -> str:
-    parts = [f"<p>{escape(summary(results))}</p>", results_table(results, names)]
+def pictures(model: AnyModel, results: pd.DataFrame, names: list[str] | pd.Series) -> str:
+    """Where the model looked in each file that got a label."""
+    parts = []
     for name, row in zip(names, results.itertuples(), strict=True):
-        if heatmaps and row.label:
+        if row.label:
             picture = base64.b64encode(explained(model, row.path, row.label)).decode()
-            parts.append(FIGURE.format(picture, escape(f"{name}: {row.label}")))
+            parts.append(FIGURE.format(picture, WRAPPED.format(escape(f"{name}: {row.label}"))))
     return "".join(parts)
 
 
-def uploaded_page(model: Model, upload: Any, heatmaps: bool) -> str:
-    """The results for a FileUpload's value, which is a dict in Colab's older ipywidgets."""
-    files = upload.items() if isinstance(upload, dict) else [(f["name"], f) for f in upload]
+def uploaded_page(
+    model: AnyModel, upload: Any, heatmaps: bool, report: Callable[[int], None] = lambda done: None
+) -> str:
+    """The results for a FileUpload's value, which is a dict in Colab's older ipywidgets. `report`
+    is told how many files are done.
+    """
+    files = list(upload.items()) if isinstance(upload, dict) else [(f["name"], f) for f in upload]
+    names, tables, drawn = [name for name, _ in files], [], ""
     with tempfile.TemporaryDirectory() as scratch:
-        paths = [Path(scratch, str(number)) for number in range(len(files))]
+        paths = [str(Path(scratch, str(number))) for number in range(len(files))]
         for path, (_, file) in zip(paths, files, strict=True):
-            path.write_bytes(file["content"])
-        results = predict_files(model, list(map(str, paths)))
-        return _page(model, results, [name for name, _ in files], heatmaps)
+            Path(path).write_bytes(file["content"])
+        for start in range(0, len(files), AT_ONCE):
+            report(start)
+            tables.append(predict_files(model, paths[start : start + AT_ONCE]))
+            if heatmaps:
+                drawn += pictures(model, tables[-1], names[start : start + AT_ONCE])
+    results = pd.concat(tables, ignore_index=True)
+    return f"<p>{escape(summary(results))}</p>{results_table(model, results, names)}{drawn}"
 
 
-def upload_panel(model: Model) -> Panel:
+def upload_panel(model: AnyModel, heatmaps: bool = False) -> Panel:
     button = ipywidgets.FileUpload(
         multiple=True, description="Upload X-rays", layout={"width": "auto"}
     )
-    heatmaps, page = ipywidgets.Checkbox(description="with heatmaps"), ipywidgets.HTML()
+    drawing = ipywidgets.Checkbox(heatmaps, description="with heatmaps")
+    again = ipywidgets.Button(description="Try again", layout={"display": "none"})
+    page = ipywidgets.HTML(escape(named(model)))
+
+    def report(done: int) -> None:
+        total = len(button.value)
+        page.value = f'<progress value="{done}" max="{total}"></progress> {done} of {total} files'
 
     def update(_: object) -> None:
-        if button.value:
-            page.value = "Working…"
-            page.value = uploaded_page(model, button.value, heatmaps.value)
+        if not button.value:
+            return
+        again.layout.display = "none"
+        try:
+            page.value = uploaded_page(model, button.value, drawing.value, report)
+        except (KeyboardInterrupt, Exception) as error:  # a widget's callback would hide it
+            page.value = escape(f"Stopped: {str(error) or 'interrupted'}")
+            again.layout.display = None
 
     button.observe(update, "value")
-    heatmaps.observe(update, "value")
-    return Panel([ipywidgets.HBox([button, heatmaps]), page])
+    drawing.observe(update, "value")
+    again.on_click(update)
+    return Panel([ipywidgets.HBox([button, drawing, again]), page])

@@ -28,7 +28,7 @@ def _features(summaries: np.ndarray) -> np.ndarray:
     return summaries["pooled"][:, -WIDTH:].astype(float)
 
 
-def _describe(summaries: np.ndarray) -> Typical:
+def describe(summaries: np.ndarray) -> Typical:
     from sklearn.covariance import LedoitWolf
 
     spread = LedoitWolf(store_precision=False).fit(_features(summaries))
@@ -36,7 +36,7 @@ def _describe(summaries: np.ndarray) -> Typical:
     return Typical(spread.location_, precision, summaries["layout"].mean(axis=0), np.empty(2))
 
 
-def _measure(typical: Typical, summaries: np.ndarray) -> np.ndarray:
+def measure(typical: Typical, summaries: np.ndarray) -> np.ndarray:
     """Two rows: the features' Mahalanobis distance, and the layout's correlation with the mean."""
     offsets = _features(summaries) - typical.mean
     distance = np.sqrt(((offsets @ typical.precision) * offsets).sum(axis=1))
@@ -47,16 +47,16 @@ def _measure(typical: Typical, summaries: np.ndarray) -> np.ndarray:
 def fit_typical(summaries: np.ndarray, folds: np.ndarray) -> Typical:
     """Each fold is measured against the others, as a new X-ray would be, to set the limits."""
     distance, likeness = np.hstack(
-        [_measure(_describe(summaries[folds != k]), summaries[folds == k]) for k in set(folds)]
+        [measure(describe(summaries[folds != k]), summaries[folds == k]) for k in set(folds)]
     )
     farthest = np.quantile(distance, 1 - FALSE_ALARMS, method="higher")
     least_alike = min(0.0, np.quantile(likeness, FALSE_ALARMS, method="lower"))
-    return _describe(summaries)._replace(limits=np.array([farthest, least_alike]))
+    return describe(summaries)._replace(limits=np.array([farthest, least_alike]))
 
 
 def oddities(typical: Typical, summaries: np.ndarray) -> np.ndarray:
     """For each picture, why it is unlike the training X-rays, or ""."""
-    (distance, likeness), (farthest, least_alike) = _measure(typical, summaries), typical.limits
+    (distance, likeness), (farthest, least_alike) = measure(typical, summaries), typical.limits
     flat = summaries["layout"].std(axis=(1, 2)) < 2
     return np.select(
         [flat, likeness < least_alike, distance > farthest], [BLANK, INVERTED, UNLIKE], ""
