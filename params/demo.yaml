@@ -40,6 +40,7 @@ audit:
 stronger:
   encoder: {size: 98, blocks: 4}
   heads: {members: 2, width: 16, epochs: 10, fewest_steps: 100, learning_rate: 1.0e-2}
+  augmentations: 1
   view_per_class: 20
   occluded_per_class: 1
 

@@ -97,6 +97,7 @@ audit: # all ours
 stronger: # all ours, chosen on the COVID-QU-Ex subset's validation split
   encoder: {size: 224, blocks: 8}
   heads: {members: 5, width: 32, dropout: 0.3, epochs: 10, fewest_steps: 300, learning_rate: 3.0e-3, batch: 16}
+  augmentations: 2
   view_per_class: 400
   occluded_per_class: 15
 

@@ -17,6 +17,7 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 import helpers
 from helpers import lungs, scores
+from helpers.cache import fingerprint
 from helpers.cli.main import main
 from helpers.data import draw, leaks
 from helpers.data.manifest import identify
@@ -74,7 +75,7 @@ def test_an_augmented_xray_and_its_mask_move_together(tmp_path):
     Image.fromarray(mask := two_lungs()[..., 0]).save(path := tmp_path / "a.png")
     xrays = pd.DataFrame({"path": [str(path)], "id": identify([str(path)])})
     for seed in range(5):
-        moved = augmented(xrays, seed)
+        moved = augmented(xrays, 1, seed)[1:]
         bright, marked = load_pixels(moved, 64)[0] > 120, posed(mask, moved.iloc[0]) > 127
         assert f1_score(bright.ravel(), marked.ravel()) > 0.97
         assert f1_score(bright.ravel(), mask.ravel() > 0) < 0.95
@@ -111,7 +112,7 @@ def test_the_shipped_model_is_small_credited_and_saved_as_it_was_loaded(tmp_path
     model = lungs.shipped_model()
     assert "phantom" not in model.trained_on
     lungs.save_lung_model(model, tmp_path)
-    assert load_lung_model(tmp_path).key == model.key
+    assert fingerprint(load_lung_model(tmp_path)) == fingerprint(model)
     (tmp_path / "decoder.json").write_text(json.dumps({}))
     with pytest.raises(InputError, match="damaged"):
         load_lung_model(tmp_path)

@@ -74,13 +74,13 @@ def test_format_1_gives_the_probabilities_that_it_always_has(folder, tmp_path):
 def test_saving_keeps_all_that_was_loaded(folder, tmp_path):
     save_model(load_model(folder), again := tmp_path / "again")
     np.testing.assert_equal(*(load_file(f / "trained.safetensors") for f in (folder, again)))
-    assert json.loads((again / "model.json").read_text()).items() >= CARD.items()
+    assert json.loads((again / "model.json").read_text()).items() >= (CARD | {"format": 2}).items()
 
 
 @pytest.mark.parametrize(
     "change, message",
     [
-        ({"format": 2, "classes": None}, "needs a newer cxr-repro"),
+        ({"format": 3, "classes": None}, "needs a newer cxr-repro"),
         ({"classes": ["a", "b", "c"]}, "classes do not fit"),
         ({"blend": "high"}, "model.json is damaged: blend"),
         ({"sha256": {}}, "damaged, or belongs to another model"),
@@ -145,7 +145,7 @@ def killed_saves(model, start, monkeypatch, **tables):
 def small(folder, monkeypatch):
     """A model whose saved backbone is a single number, as it is copied many times."""
     blocks = "helpers.stronger.model_folder._blocks_in_use"
-    monkeypatch.setattr(blocks, lambda _: {"embeddings.": np.zeros(1)})
+    monkeypatch.setattr(blocks, lambda *_: {"embeddings.": np.zeros(1)})
     return load_model(folder)
 
 

@@ -52,29 +52,53 @@ def test_folds_keep_a_patient_together_and_leave_every_class_to_learn(patients, 
     assert all(xrays["label"][folds != fold].nunique() == 3 for fold in range(5))
 
 
-def test_a_head_never_learns_from_its_own_fold(demo):
+def head_logits(demo, maps, labels, learns, inside=None):
+    """What two heads that were trained on these maps make of any others."""
+    heads = demo.stronger.heads.model_copy(update={"dropout": 0})
+    inside = np.ones(maps.shape[:3], "f4") if inside is None else inside
+    weights = fit_heads(lambda rows: maps[rows], inside, labels, learns, heads, 60, 0)
+    model = load_heads(3, heads, 2, weights)
+    return lambda maps: model([maps, inside[..., None]]).numpy()
+
+
+def test_a_head_learns_nothing_from_its_own_fold_not_even_in_batch_normalisation(demo):
     random = np.random.default_rng(0)
     maps, labels = random.normal(size=(40, 3, 3, 32)), random.integers(2, size=40)
-    folds = np.arange(40) % 2
-    heads = demo.stronger.heads.model_copy(update={"dropout": 0, "fewest_steps": 60})
-    learns = folds[:, None] != [0, 1]
+    own, others = np.arange(40) % 2 == 0, maps.copy()
+    learns, flipped = np.stack([~own, own], axis=1), np.where(own, 1 - labels, labels)
+    others[own] = np.sort(maps[own], axis=0)  # each feature keeps its mean and spread
+    before = head_logits(demo, maps, labels, learns)(maps)
+    after = head_logits(demo, others, flipped, learns)(maps)
+    np.testing.assert_allclose(before[:, 0], after[:, 0], atol=0.02)
+    assert (before[:, 1].argmax(axis=1) == labels)[own].all()
+    assert np.abs(before[:, 1] - after[:, 1]).max() > 1
 
-    def logits(labels):
-        weights = fit_heads(lambda rows: maps[rows], labels, learns, heads, 0)
-        return load_heads(3, heads, 2, weights)(maps).numpy()
 
-    before, after = logits(labels), logits(np.where(folds == 0, 1 - labels, labels))
-    np.testing.assert_array_equal(before[:, 0], after[:, 0])
-    assert (before[:, 1].argmax(axis=1) == labels)[folds == 0].all()
-    assert (after[:, 1].argmax(axis=1) != labels)[folds == 0].all()
+def test_a_head_reads_no_patch_outside_the_lungs(demo):
+    random = np.random.default_rng(0)
+    maps, labels = random.normal(size=(40, 3, 3, 32)), np.arange(40) % 2
+    inside = np.float32(random.random((40, 3, 3)) < 0.6)
+    inside[:, 1, 1] = 1
+    logits = head_logits(demo, maps, labels, np.ones((40, 2), bool), inside)
+    np.testing.assert_array_equal(logits(maps), logits(np.where(inside[..., None], maps, 9)))
+    assert (logits(maps)[:, 0].argmax(axis=1) == labels).all()
+
+
+def test_a_rare_class_counts_as_much_as_a_common_one(demo):
+    labels, same = np.int32(np.arange(100) < 10), np.ones((100, 3, 3, 32))
+    same[:, 0] = 2
+    logits = head_logits(demo, same, labels, np.ones((100, 2), bool))(same)
+    assert softmax(logits[0], axis=1)[:, 1] == pytest.approx(0.5, abs=0.15)
 
 
 @pytest.mark.parametrize("classes", [2, 4])
 def test_the_linear_model_equals_a_scikit_learn_pipeline(classes):
     random = np.random.default_rng(classes)
-    x, labels = random.normal(3, 5, (80, 40)), np.arange(80) % classes
+    x, labels = random.normal(3, 5, (80, 40)), np.arange(80) ** 2 // 7 % classes
     kernel, bias = fit_linear(x, labels)
-    pipeline = make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000)).fit(x, labels)
+    pipeline = make_pipeline(
+        StandardScaler(), LogisticRegression(max_iter=2000, class_weight="balanced")
+    ).fit(x, labels)
     np.testing.assert_allclose(
         softmax(x @ kernel.T + bias, 1), pipeline.predict_proba(x), atol=1e-9
     )

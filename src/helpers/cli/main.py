@@ -69,6 +69,7 @@ def parser() -> argparse.ArgumentParser:
     add = command("train", "fit the stronger model to your X-rays, score it and save it")
     add("--model", dest="out", metavar="DIR", required=True, help="a new folder for the model")
     add("--overwrite", action="store_true", help="replace a model that is there")
+    add("--whole-image", action="store_true", help="for classes that show outside the lungs")
     _reading_options(add)
 
     add = command("predict", "find opacities in X-rays, or apply a model that you trained")

@@ -8,6 +8,7 @@ import pandas as pd
 from helpers import stronger
 from helpers.data.manifest import load_manifest, unreadable
 from helpers.errors import InputError
+from helpers.lungs.storage import shipped_model
 from helpers.own_data import complete, keep_apart, summary
 from helpers.places import typed_path
 from helpers.scores.layout import pivot
@@ -39,7 +40,9 @@ def _held_out_line(held_out: pd.DataFrame, trained: pd.DataFrame) -> str:
     return f"{line} in training. {whose} are unknown, so these scores may be too high."
 
 
-def train(paths: list[str], out: str, profile: str, overwrite: bool, **options: Any) -> None:
+def train(
+    paths: list[str], out: str, profile: str, overwrite: bool, whole_image: bool, **options: Any
+) -> None:
     sources = [typed_path(path).resolve() for path in paths]
     require_room(target := typed_path(out).resolve(), overwrite)
     refuse_to_write_in(filter(Path.is_dir, sources), [target])
@@ -51,7 +54,8 @@ def train(paths: list[str], out: str, profile: str, overwrite: bool, **options: 
         anew = ". To split them anew, add --split-column none" * bool(tested > len(xrays) / 2)
         raise InputError(f"Training needs {FEWEST} X-rays, and at least one more to test on{anew}")
     target.mkdir(parents=True, exist_ok=True)  # a place that cannot be written stops us here
-    model = stronger.fit(xrays, settings)
+    segmenter = None if whole_image else shipped_model(settings.weights).segmenter
+    model = stronger.fit(xrays, settings, segmenter, settings.stronger.augmentations)
     predictions = stronger.evaluate(model, xrays)
     scores = _held_out_scores(predictions)
     left_out = unreadable(settings, settings.audit.datasets)
@@ -66,4 +70,6 @@ def train(paths: list[str], out: str, profile: str, overwrite: bool, **options: 
     for label in (label for label in settings.classes if label not in {*clean["label"]}):
         print(f"'{label}' has no such test X-ray, and so no score.")
     print(f"Wrote the model and scores.csv to {target}. {count_unreadable(left_out)}".strip())
-    print("A high score can come from outside the lungs: check with `cxr-repro audit`.")
+    print(
+        "A high score can come from the hospital, and not the disease: check with `cxr-repro audit`."
+    )

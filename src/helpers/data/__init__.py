@@ -13,6 +13,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
             "leaks",
             "matched_sample",
             "missing_classes",
+            "relinked",
             "require_every_class",
             "split_arrays",
             "stratified_share",

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from helpers.cache import fingerprint
-from helpers.data.copies import connect
+from helpers.data.copies import connect, copy_groups
 from helpers.errors import InputError
 from helpers.settings.data import Split
 
@@ -43,6 +43,12 @@ def _families(xrays: pd.DataFrame) -> pd.Series:
 def clusters(xrays: pd.DataFrame) -> pd.Series:
     """The smallest content ID of all the X-rays that copies and patients link."""
     return xrays["id"].sort_values().groupby(_families(xrays)).transform("first")[xrays.index]
+
+
+def relinked(xrays: pd.DataFrame) -> pd.DataFrame:
+    """X-rays of several manifests, with a `group` and a `cluster` that reach across them all."""
+    xrays = xrays.assign(group=copy_groups(xrays))
+    return xrays.assign(cluster=clusters(xrays))
 
 
 def _grouped(xrays: pd.DataFrame, rule: Split, seed: int) -> pd.Series:

@@ -32,7 +32,7 @@ def _fit(whole: np.ndarray, spoiled: np.ndarray, elsewhere: np.ndarray) -> Gate:
     farthest = np.quantile(measure(typical, elsewhere)[0], 1 - FALSE_ALARMS, method="higher")
     limits = np.array([farthest, -1])  # no layout is refused: the regression tells inverted ones
     features = np.vstack([whole["pooled"], spoiled["pooled"]])
-    kernel, bias = fit_linear(features, np.arange(len(features)) >= len(whole), balanced=True)
+    kernel, bias = fit_linear(features, np.arange(len(features)) >= len(whole))
     return Gate(typical._replace(limits=limits), kernel[1], bias[1:])
 
 

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from helpers.cache import fingerprint
 from helpers.images.pixels import read_mask, resize
 from helpers.lungs.gate import Gate
 from helpers.lungs.regions import masks, regional_shares, whole_share
@@ -38,10 +37,6 @@ class LungModel:
     @property
     def size(self) -> int:
         return self.segmenter.backbone.encoder.size
-
-    @property
-    def key(self) -> str:
-        return fingerprint(self)
 
     def _judge(self, summaries: np.ndarray, share: np.ndarray) -> pd.DataFrame:
         chance = expit(self.slope * (log_odds(share) - log_odds(self.threshold)))

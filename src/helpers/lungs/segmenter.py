@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from helpers.cache import PerImage, fingerprint, per_image
+from helpers.cache import PerImage, per_image
 from helpers.images.augmentation import posed
 from helpers.images.pixels import load_pixels, read_mask, resize
-from helpers.patches.encoding import Backbone, encoded
+from helpers.patches.encoding import Backbone, encode, encoded
 
 DETAIL = 8  # pixels a side of each patch, in the decoder's grey image and in its maps
 DRAWN = 256  # pixels a side of COVID-QU-Ex's masks
@@ -79,34 +79,38 @@ class Segmenter:
         return Segmenter, (self.backbone, self.architecture, self.weights)  # without the graph
 
     @functools.cached_property
-    def key(self) -> str:
-        return fingerprint(self)
-
-    @functools.cached_property
-    def _decode(self) -> Callable[[np.ndarray], np.ndarray]:
+    def _decode(self) -> Callable[..., np.ndarray]:
         from helpers.networks.runtime import keras, traced
 
         decoder = keras.models.model_from_json(self.architecture)
         decoder.set_weights(self.weights)
-        shapes = [each.shape[1:] for each in decoder.inputs]
-        sizes = [int(np.prod(shape)) for shape in shapes]
-        joined = keras.Input((sum(sizes),))  # `traced` takes one array
-        parts = keras.ops.split(joined, sizes[:1], axis=1)
-        inputs = [keras.layers.Reshape(shape)(x) for shape, x in zip(shapes, parts, strict=True)]
-        return traced(keras.Model(joined, keras.ops.sigmoid(decoder(inputs))))
+        return traced(decoder, function=lambda x: keras.ops.sigmoid(decoder(x, training=False)))
 
-    def _maps(self, patches: np.ndarray, greys: np.ndarray) -> np.ndarray:
-        flat = [each.reshape(len(each), -1) for each in (patches, greys)]
-        return np.rint(255 * self._decode(np.hstack(flat, dtype=np.float32))).astype(np.uint8)
-
-    def segment(self, pixels: np.ndarray, records: np.ndarray) -> np.ndarray:
+    def segment(self, pixels: np.ndarray, records: np.ndarray | None = None) -> np.ndarray:
         """(n, side, side, 2): the chance of lung and of opacity at each pixel, from 0 to 255.
-        `records` is what `encode` makes of the pixels.
+        `records`, if they are at hand, are what its backbone makes of the square images.
         """
-        return self._maps(records["map"], _shrunk(pixels, self.backbone))
+        if records is None:
+            size = self.backbone.encoder.size
+            records = encode(np.stack([resize(image, size) for image in pixels]), self.backbone)
+        chances = self._decode(records["map"], _shrunk(pixels, self.backbone))
+        return np.rint(255 * chances).astype(np.uint8)
+
+    def tensors(self) -> dict[str, np.ndarray]:
+        """The weights, named for a safetensors file."""
+        return {f"decoder.{number}": values for number, values in enumerate(self.weights)}
+
+    @classmethod
+    def taken_from(
+        cls, tensors: dict[str, np.ndarray], backbone: Backbone, architecture: str
+    ) -> "Segmenter":
+        """The reverse, which removes its own from the tensors."""
+        count = sum(name.startswith("decoder.") for name in tensors)
+        return cls(backbone, architecture, [tensors.pop(f"decoder.{n}") for n in range(count)])
 
 
 @per_image("Segmenting")
 def segmentations(xrays: pd.DataFrame, segmenter: Segmenter) -> np.ndarray:
     """`Segmenter.segment` for a manifest."""
-    return segmenter._maps(*DecoderInputs(xrays, segmenter.backbone)[:])
+    pixels = load_pixels(xrays, segmenter.backbone.encoder.size)
+    return segmenter.segment(pixels, encoded(xrays, segmenter.backbone)[:])

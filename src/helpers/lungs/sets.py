@@ -3,15 +3,11 @@
 from pathlib import Path
 
 import pandas as pd
-from filelock import FileLock
 
-from helpers.cache import fingerprint
-from helpers.data.copies import copy_groups
 from helpers.data.manifest import identify, source_of
-from helpers.data.splits import clusters
+from helpers.data.splits import relinked
 from helpers.errors import InputError
-from helpers.phantoms import outside_sets
-from helpers.places import cache_folder
+from helpers.phantoms.folders import outside_folder
 from helpers.settings import Settings
 from helpers.settings.data import Dataset
 from helpers.sources.published import scan
@@ -31,18 +27,6 @@ def lacking(settings: Settings) -> str:
     return ""
 
 
-def _outside_folder(settings: Settings) -> Path:
-    if settings.data and not settings.phantoms:
-        return settings.data
-    folder = cache_folder() / "phantoms" / fingerprint("outside", outside_sets.VERSION)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
-        if not folder.exists():
-            outside_sets.write_outside_phantoms(draft := folder.with_suffix(".draft"))
-            draft.rename(folder)
-    return folder
-
-
 def _listed(sheet: Path, *columns: str) -> pd.DataFrame:
     rows = pd.read_csv(sheet, dtype={"patient": str})
     if absent := [name for name in ("file", "patient", *columns) if name not in rows]:
@@ -59,7 +43,8 @@ def load_sets(settings: Settings) -> pd.DataFrame:
     """
     if reason := lacking(settings):
         raise InputError(f"Notebooks 16 and 17 cannot run: {reason}")
-    root, two_classes = _outside_folder(settings), {"normal": [], "tuberculosis": list[str]()}
+    root = settings.data if settings.data and not settings.phantoms else outside_folder()
+    two_classes = {"normal": [], "tuberculosis": list[str]()}
     shenzhen = scan(root / "shenzhen", Dataset(title="Shenzhen"), two_classes)
     brixia = _listed(root / "brixia" / "scores.csv", "S-Global")
     found = {
@@ -76,8 +61,7 @@ def load_sets(settings: Settings) -> pd.DataFrame:
     xrays["id"] = identify(xrays["path"])
     xrays["split"] = xrays["split"].replace("val", "validation")
     xrays["patient"] = xrays["patient"].astype("string")
-    xrays["group"] = copy_groups(xrays)
-    return xrays.assign(cluster=clusters(xrays))
+    return relinked(xrays)
 
 
 def one_per_patient(xrays: pd.DataFrame) -> pd.DataFrame:

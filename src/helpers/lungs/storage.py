@@ -34,7 +34,7 @@ class Card(BaseModel):
 
 def save_lung_model(model: LungModel, folder: Path) -> None:
     segmenter, (typical, kernel, bias) = model.segmenter, model.gate
-    tensors = {f"decoder.{n}": values for n, values in enumerate(segmenter.weights)}
+    tensors = segmenter.tensors()
     tensors |= {f"typical.{name}": values for name, values in typical._asdict().items()}
     tensors |= {"gate.kernel": kernel, "gate.bias": bias}
     write_whole(folder / TRAINED, save({k: np.ascontiguousarray(v) for k, v in tensors.items()}))
@@ -65,11 +65,8 @@ def load_lung_model(folder: Path, weights: Path | None = None) -> LungModel:
     tensors = load_file(folder / TRAINED)
     typical = Typical(*(tensors.pop(f"typical.{name}") for name in Typical._fields))
     gate = Gate(typical, tensors.pop("gate.kernel"), tensors.pop("gate.bias"))
-    segmenter = Segmenter(
-        Backbone(network=network, encoder=card.encoder),
-        (folder / LAYERS).read_text("utf-8"),
-        [tensors[f"decoder.{n}"] for n in range(len(tensors))],
-    )
+    backbone = Backbone(network=network, encoder=card.encoder)
+    segmenter = Segmenter.taken_from(tensors, backbone, (folder / LAYERS).read_text("utf-8"))
     return LungModel(segmenter, gate, card.threshold, card.slope, card.trained_on)
 
 

@@ -53,30 +53,35 @@ def mixed_precision_on_gpu() -> Iterator[None]:
 
 def traced(
     model: Any, batch: int = 8, function: Callable[[Any], Any] | None = None, xla: bool = False
-) -> Callable[[np.ndarray], Any]:
+) -> Callable[..., Any]:
     """`model.predict`, or another `function` of the model's input, without Keras's overhead and
-    in batches small enough for the CPU's cache.
+    in batches small enough for the CPU's cache. It takes an array for each of the model's inputs.
 
     The last batch is padded. So an image's result does not depend on the images beside it, and
     oneDNN never shares a batch of one among threads, which on a busy machine can be a hundred times
     slower. `xla` speeds a transformer up, and slows convolutions down.
     """
     batch = min(8 * batch, CHUNK) if has_gpu() else batch
-    shape = (batch, *model.input_shape[1:])
+    shapes = [(batch, *each.shape[1:]) for each in model.inputs]
     graph = tf.function(
         function or (lambda x: model(x, training=False)), autograph=False, jit_compile=xla or None
     )
 
-    def run_batch(part: np.ndarray) -> Any:
-        padded = np.zeros(shape, np.float32)
-        padded[: len(part)] = part.reshape(-1, *shape[1:])
-        return tf.nest.map_structure(np.asarray, graph(padded))
+    def padded(*parts: np.ndarray) -> Any:
+        full = [np.zeros(shape, np.float32) for shape in shapes]
+        for array, part in zip(full, parts, strict=True):
+            array[: len(part)] = part.reshape(-1, *array.shape[1:])
+        return full if len(full) > 1 else full[0]
 
-    def run(inputs: np.ndarray) -> Any:
-        parts = np.split(inputs, range(batch, len(inputs), batch))
-        graph.get_concrete_function(np.zeros(shape, np.float32))  # once, not in each thread
+    def run_batch(*parts: np.ndarray) -> Any:
+        return tf.nest.map_structure(np.asarray, graph(padded(*parts)))
+
+    def run(*inputs: np.ndarray) -> Any:
+        count = len(inputs[0])
+        graph.get_concrete_function(padded(*(x[:1] for x in inputs)))  # once, not in each thread
+        batches = [np.split(x, range(batch, count, batch)) for x in inputs]
         with ThreadPoolExecutor(2) as pool:  # one batch fills the cores that the other leaves idle
-            outputs = list(pool.map(run_batch, parts))
-        return tf.nest.map_structure(lambda *parts: np.concatenate(parts)[: len(inputs)], *outputs)
+            outputs = list(pool.map(run_batch, *batches))
+        return tf.nest.map_structure(lambda *parts: np.concatenate(parts)[:count], *outputs)
 
     return run

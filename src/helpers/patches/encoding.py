@@ -22,7 +22,7 @@ class Backbone(BaseModel, frozen=True):
     encoder: Encoder
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=2)
 def _encoder(backbone: Backbone) -> Callable[[np.ndarray], Any]:
     from helpers.networks.runtime import traced
     from helpers.networks.transformer import patch_model
@@ -31,13 +31,17 @@ def _encoder(backbone: Backbone) -> Callable[[np.ndarray], Any]:
     return traced(patch_model(backbone.network.path, backbone.encoder), batch=2, xla=True)
 
 
+def as_records(**fields: np.ndarray) -> np.ndarray:
+    """Arrays with a row per image, as one structured array."""
+    kind = np.dtype([(name, values.dtype, values.shape[1:]) for name, values in fields.items()])
+    return np.array(list(zip(*fields.values(), strict=True)), kind)
+
+
 def encode(pixels: np.ndarray, backbone: Backbone) -> np.ndarray:
     """A record per picture: its `map` of patches, their `pooled` statistics, and its `layout`."""
     maps, pooled = _encoder(backbone)(pixels)
     layouts = np.stack([resize(picture, LAYOUT) for picture in pixels])
-    fields = {"map": maps.astype(np.float16), "pooled": pooled, "layout": layouts}
-    kind = np.dtype([(name, values.dtype, values.shape[1:]) for name, values in fields.items()])
-    return np.array(list(zip(*fields.values(), strict=True)), kind)
+    return as_records(map=maps.astype(np.float16), pooled=pooled, layout=layouts)
 
 
 @per_image("DINOv2")

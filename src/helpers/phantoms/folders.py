@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from helpers.cache import entries, fingerprint, stamp
-from helpers.phantoms import phantom_sets
+from helpers.phantoms import outside_sets, phantom_sets
 from helpers.places import cache_folder
 from helpers.settings.data import Phantoms
 
@@ -37,3 +37,9 @@ def phantom_folder(phantoms: Phantoms) -> Path:
         fingerprint(phantom_sets.VERSION, phantoms),
         lambda to: phantom_sets.write_phantoms(to, phantoms.scale, shortcut=phantoms.shortcut),
     )
+
+
+def outside_folder() -> Path:
+    """The three outside sets."""
+    name = fingerprint("outside", outside_sets.VERSION)
+    return _drawn_once(name, outside_sets.write_outside_phantoms)

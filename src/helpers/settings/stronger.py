@@ -34,5 +34,6 @@ class Heads(Section):
 class Stronger(Section):
     encoder: Encoder
     heads: Heads
+    augmentations: Annotated[int, Field(ge=0, le=20)]
     view_per_class: Many
     occluded_per_class: Count

@@ -6,7 +6,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
         "ablations": ["cost", "single_heads"],
-        "model": ["evaluate", "fit", "summaries"],
+        "model": ["classify", "evaluate", "fit"],
         "model_folder": ["load_model", "save_model"],
         "screening": ["find_xrays", "kept_predictions", "named", "open_model", "summary"],
         "unlike": ["flag_rates", "unlike_xrays", "write_examples"],

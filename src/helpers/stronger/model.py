@@ -6,14 +6,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from helpers.cache import fingerprint
 from helpers.data.splits import assign_folds
+from helpers.images.augmentation import augmented
+from helpers.lungs.segmenter import Segmenter
 from helpers.networks.weights import find_network
 from helpers.patches.encoding import Backbone, encode, summaries
 from helpers.patches.novelty import Typical, fit_typical, oddities
 from helpers.scores.predictions import prediction_rows
 from helpers.settings import Settings
 from helpers.stronger.committee import Committee, fit_blend, train_committee, votes
+from helpers.stronger.focus import focus
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,11 @@ class Model:
     blend: tuple[float, float]  # the weights of the heads and of the linear models
     typical: Typical
     trained_on: str = ""  # unknown for the first models that were released
-    title = "stronger model"
     measures = ()  # what `answer` gives besides probabilities
+
+    @property
+    def title(self) -> str:
+        return "stronger model" + " inside the lungs" * bool(self.committee.segmenter)
 
     @property
     def backbone(self) -> Backbone:
@@ -34,12 +39,12 @@ class Model:
     def size(self) -> int:
         return self.backbone.encoder.size
 
-    @property
-    def key(self) -> str:
-        return fingerprint(self.classes, self.committee.key, self.blend, self.typical)
+    def _votes(self, pixels: np.ndarray, records: np.ndarray) -> np.ndarray:
+        inside = focus(pixels, records, self.backbone, self.committee.segmenter)
+        return self.committee.vote(records, inside)
 
     def logits(self, pixels: np.ndarray) -> np.ndarray:
-        return self.committee.vote(encode(pixels, self.backbone)).mean(axis=1) @ self.blend
+        return self._votes(pixels, encode(pixels, self.backbone)).mean(axis=1) @ self.blend
 
     def probabilities(self, votes: np.ndarray) -> np.ndarray:
         return softmax(votes.mean(axis=1) @ self.blend, axis=1)
@@ -47,7 +52,7 @@ class Model:
     def answer(self, pixels: np.ndarray) -> pd.DataFrame:
         """For each square image: a `p_` column per class, and any `refusal`."""
         records = encode(pixels, self.backbone)
-        chances = self.probabilities(self.committee.vote(records))
+        chances = self.probabilities(self._votes(pixels, records))
         answers = pd.DataFrame(chances, columns=[f"p_{name}" for name in self.classes])
         return answers.assign(refusal=oddities(self.typical, records))
 
@@ -64,16 +69,29 @@ def _source(rows: pd.DataFrame, settings: Settings) -> str:
     return f"{len(rows):,} X-rays of {' and '.join(rows['dataset'].unique())}"
 
 
-def fit(xrays: pd.DataFrame, settings: Settings) -> Model:
-    """Train and calibrate on every row outside the test split."""
+def fit(
+    xrays: pd.DataFrame,
+    settings: Settings,
+    segmenter: Segmenter | None = None,
+    augmentations: int = 0,
+) -> Model:
+    """Train and calibrate on every row outside the test split, and on so many altered versions of
+    each. With a segmenter, the model reads only the patches inside the lungs.
+    """
     rows, heads = xrays[xrays["split"] != "test"], settings.stronger.heads
     backbone, labels = find_backbone(settings), rows["label"].cat.codes.to_numpy()
     folds = assign_folds(rows, heads.members, settings.seed)
-    typical = fit_typical(summaries(rows, backbone), folds)
-    committee = train_committee(rows, folds, backbone, heads, settings.seed)
+    examples = augmented(rows.assign(fold=folds), augmentations, settings.seed)
+    typical = fit_typical(summaries(examples, backbone), examples["fold"].to_numpy())
+    committee = train_committee(examples, backbone, segmenter, heads, settings.seed)
     held_out = votes(rows, committee)[np.arange(len(rows)), folds]
     classes = list(rows["label"].cat.categories)
     return Model(classes, committee, fit_blend(held_out, labels), typical, _source(rows, settings))
+
+
+def classify(model: Model, xrays: pd.DataFrame) -> pd.DataFrame:
+    """A column of probabilities for each class."""
+    return pd.DataFrame(model.probabilities(votes(xrays, model.committee)), xrays.index)
 
 
 def evaluate(
@@ -82,6 +100,5 @@ def evaluate(
     """Predictions for all test rows. `flagged` marks those that `predict` would give no label."""
     tested = xrays[xrays["split"] == "test"]
     flagged = oddities(model.typical, summaries(tested, model.backbone)) != ""
-    probabilities = pd.DataFrame(model.probabilities(votes(tested, model.committee)), tested.index)
-    rows = prediction_rows(xrays, probabilities, trained, model=model.title, **keys)
+    rows = prediction_rows(xrays, classify(model, tested), trained, model=model.title, **keys)
     return rows.assign(flagged=flagged)

@@ -12,6 +12,7 @@ from safetensors.numpy import load_file, save
 
 from helpers.cache import content_id
 from helpers.errors import InputError
+from helpers.lungs.segmenter import Segmenter
 from helpers.networks.weights import Network
 from helpers.patches.encoding import Backbone
 from helpers.patches.novelty import Typical
@@ -31,7 +32,7 @@ from helpers.stronger.saving import (
     replace_files,
 )
 
-FORMAT = 1  # a new one must go on reading the old: see tests/test_model_folder.py
+FORMAT = 2  # it adds `lungs`. Every release must read the old ones: see tests/test_model_folder.py
 
 
 class Preprocessing(BaseModel):
@@ -56,6 +57,7 @@ class Description(BaseModel):
     encoder: Encoder
     heads: TrainedHeads
     blend: tuple[PositiveFloat, PositiveFloat]
+    lungs: Encoder | None = None  # the segmenter's, if the model reads only inside the lungs
 
 
 class Checksums(Version):
@@ -88,8 +90,9 @@ def require_room(folder: Path, overwrite: bool) -> None:
         )
 
 
-def _blocks_in_use(backbone: Backbone) -> dict[str, np.ndarray]:
-    used = ("embeddings.", *(f"encoder.layer.{n}." for n in range(backbone.encoder.blocks)))
+def _blocks_in_use(backbone: Backbone, lungs: Encoder | None) -> dict[str, np.ndarray]:
+    blocks = max(backbone.encoder.blocks, lungs.blocks if lungs else 0)
+    used = ("embeddings.", *(f"encoder.layer.{n}." for n in range(blocks)))
     with safe_open(backbone.network.path, "numpy") as checkpoint:
         names = checkpoint.keys()
         return {name: checkpoint.get_tensor(name) for name in names if name.startswith(used)}
@@ -104,18 +107,22 @@ def save_model(
 ) -> None:
     """Save the model and its tables together or not at all. An earlier model's tables go."""
     require_room(folder := typed_path(folder), overwrite)
+    segmenter = model.committee.segmenter
     description = Description(
         classes=model.classes,
         preprocessing=Preprocessing(),
         encoder=model.backbone.encoder,
         heads=TrainedHeads(**dict(model.committee.heads)),
         blend=model.blend,
+        lungs=segmenter.backbone.encoder if segmenter else None,
     )
     typical = {f"typical.{name}": value for name, value in model.typical._asdict().items()}
-    trained = {k: np.ascontiguousarray(v) for k, v in (model.committee.weights | typical).items()}
+    trained = model.committee.weights | typical | (segmenter.tensors() if segmenter else {})
+    texts = {"description": description.model_dump_json()}
+    texts |= {"decoder": segmenter.architecture} if segmenter else {}
     files = {
-        BACKBONE: save(_blocks_in_use(model.backbone)),
-        TRAINED: save(trained, {"description": description.model_dump_json()}),
+        BACKBONE: save(_blocks_in_use(model.backbone, description.lungs)),
+        TRAINED: save({k: np.ascontiguousarray(v) for k, v in trained.items()}, texts),
     }
     sums = {name: hashlib.sha256(content).hexdigest()[:20] for name, content in files.items()}
     card = Card(format=FORMAT, sha256=sums, trained_on=model.trained_on, **dict(description))
@@ -127,10 +134,14 @@ def save_model(
     replace_files(folder, files)
 
 
+def _texts(folder: Path) -> dict[str, str]:
+    with safe_open(folder / TRAINED, "numpy") as weights:
+        return weights.metadata() or {}
+
+
 def _require_unedited(card: Card, folder: Path) -> None:
     """The weights of the first models that were released carry no description to compare."""
-    with safe_open(folder / TRAINED, "numpy") as weights:
-        saved = (weights.metadata() or {}).get("description")
+    saved = _texts(folder).get("description")
     for field, value in Description.model_validate_json(saved) if saved else ():
         if getattr(card, field) != value:
             raise InputError(f"{folder / CARD} was edited: the model has {field} {value}")
@@ -167,5 +178,9 @@ def load_model(folder: str | Path) -> Model:
     network = Network(
         architecture="dinov2", weights_id=card.sha256[BACKBONE], path=folder / BACKBONE
     )
-    committee = Committee(Backbone(network=network, encoder=card.encoder), card.heads, weights)
+    backbone, segmenter = Backbone(network=network, encoder=card.encoder), None
+    if card.lungs:
+        lungs = Backbone(network=network, encoder=card.lungs)
+        segmenter = Segmenter.taken_from(weights, lungs, _texts(folder)["decoder"])
+    committee = Committee(backbone, card.heads, weights, segmenter)
     return Model(card.classes, committee, card.blend, typical, card.trained_on)

@@ -4,23 +4,27 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from sklearn.utils.class_weight import compute_sample_weight
 
 from helpers.networks.runtime import keras
 from helpers.networks.training import Batches, Progress
 from helpers.settings.stronger import Heads
 
-layers = keras.layers
+layers, ops = keras.layers, keras.ops
 Weights = dict[str, np.ndarray]
 
 
-def _head(x: Any, name: str, heads: Heads, classes: int) -> Any:
-    """Evidence at each patch, from it and its neighbours; then its mean and its peak."""
+def _head(x: Any, inside: Any, learnt: Any, name: str, heads: Heads, classes: int) -> Any:
+    """Evidence at each patch, from it and its neighbours; then its mean and its peak `inside`.
+    Batch normalisation takes its statistics from the `learnt` rows alone.
+    """
     x = layers.SpatialDropout2D(heads.dropout)(x)
     for part, kernel in {"patch": 1, "neighbours": 3}.items():
         x = layers.Conv2D(heads.width, kernel, padding="same", name=f"{name}_{part}")(x)
-        x = layers.BatchNormalization(momentum=0.9, name=f"{name}_{part}_norm")(x)
+        x = layers.BatchNormalization(momentum=0.9, name=f"{name}_{part}_norm")(x, mask=learnt)
         x = layers.Activation("gelu")(x)
-    pooled = [layers.GlobalAveragePooling2D()(x), layers.GlobalMaxPooling2D()(x) / 4]
+    x, area = x * inside, layers.GlobalAveragePooling2D()(inside)
+    pooled = [layers.GlobalAveragePooling2D()(x) / area, layers.GlobalMaxPooling2D()(x) / 4]
     return layers.Dense(classes, name=f"{name}_logits")(layers.Concatenate()(pooled))
 
 
@@ -28,15 +32,18 @@ def _variables(model: Any) -> dict[str, Any]:
     return {f"{layer.name}.{w.name}": w for layer in model.layers for w in layer.weights}
 
 
-def _build(side: int, heads: Heads, classes: int, scaling: Weights) -> Any:
-    maps = keras.Input((side, side, len(scaling["centre"])))
-    x = (maps - scaling["centre"]) * (1 / scaling["spread"])
-    logits = [_head(x, f"head{member}", heads, classes) for member in range(heads.members)]
-    return keras.Model(maps, keras.ops.stack(logits, axis=1))
+def _build(side: int, heads: Heads, classes: int, scaling: Weights, *learns: Any) -> Any:
+    """For training, `learns` is one more input: for each head, whether it learns from the row."""
+    maps, inside = keras.Input((side, side, len(scaling["centre"]))), keras.Input((side, side, 1))
+    x, logits = (maps - scaling["centre"]) * (1 / scaling["spread"]) * inside, []
+    for member in range(heads.members):
+        learnt = ops.reshape(learns[0][:, member], (-1, 1, 1)) > 0 if learns else None
+        logits.append(_head(x, inside, learnt, f"head{member}", heads, classes))
+    return keras.Model([maps, inside, *learns], ops.stack(logits, axis=1))
 
 
 def load_heads(side: int, heads: Heads, classes: int, weights: Weights) -> Any:
-    """A model from maps to (members, classes) logits."""
+    """A model from maps, and how far each patch is inside the lungs, to (members, classes) logits."""
     model = _build(side, heads, classes, weights)
     for name, variable in _variables(model).items():
         variable.assign(weights[name])
@@ -45,19 +52,22 @@ def load_heads(side: int, heads: Heads, classes: int, weights: Weights) -> Any:
 
 def fit_heads(
     maps: Callable[[np.ndarray], np.ndarray],
+    inside: np.ndarray,
     labels: np.ndarray,
     learns: np.ndarray,
     heads: Heads,
+    steps: int,
     seed: int,
 ) -> Weights:
-    """Train all heads on the same batches. Head m learns from row i only if `learns[i, m]`."""
+    """Train all heads on the same batches. Head m learns from row i only if `learns[i, m]`, and
+    each class weighs the same with it.
+    """
     keras.utils.set_random_seed(seed)
     count, classes = len(labels), int(labels.max()) + 1
-    steps = max(heads.fewest_steps, heads.epochs * count // heads.batch)
     sample = maps(np.random.default_rng(seed).permutation(count)[:200]).astype(np.float32)
     spread = sample.std(axis=(0, 1, 2))
     scaling = {"centre": sample.mean(axis=(0, 1, 2)), "spread": spread + spread.mean() / 10}
-    model = _build(sample.shape[1], heads, classes, scaling)
+    model = _build(sample.shape[1], heads, classes, scaling, keras.Input((heads.members,)))
     rate = keras.optimizers.schedules.CosineDecay(
         0.0,
         steps - steps // 10,
@@ -66,10 +76,13 @@ def fit_heads(
     )
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     model.compile(keras.optimizers.AdamW(rate, weight_decay=0.05), loss)
+    weights = np.zeros(learns.shape, np.float32)
+    for member, rows in enumerate(learns.T):
+        weights[rows, member] = compute_sample_weight("balanced", labels[rows])
 
-    def read(rows: np.ndarray) -> tuple[np.ndarray, ...]:
-        targets = np.repeat(labels[rows, None], heads.members, axis=1)
-        return maps(rows).astype(np.float32), targets, learns[rows].astype(np.float32)
+    def read(rows: np.ndarray) -> tuple[Any, ...]:
+        inputs = maps(rows).astype(np.float32), inside[rows, ..., None], weights[rows]
+        return inputs, np.repeat(labels[rows, None], heads.members, axis=1), weights[rows]
 
     batches = Batches(read, count, heads.batch, steps, seed)
     model.fit(batches, shuffle=False, callbacks=[Progress()], verbose=0)
