@@ -4,7 +4,6 @@ import json
 
 import nbformat
 import pytest
-from helpers.notebook.session import UNATTENDED
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 

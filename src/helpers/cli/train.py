@@ -71,5 +71,5 @@ def train(
         print(f"'{label}' has no such test X-ray, and so no score.")
     print(f"Wrote the model and scores.csv to {target}. {count_unreadable(left_out)}".strip())
     print(
-        "A high score can come from the hospital, and not the disease: check with `cxr-repro audit`."
+        "A high score can come from the hospital alone: check with `cxr-repro audit`."
     )

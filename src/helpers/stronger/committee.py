@@ -71,7 +71,7 @@ def train_committee(
     heads: Heads,
     seed: int,
 ) -> Committee:
-    """Member m trains on every row whose `fold` is not m. An epoch has as many rows as there are files."""
+    """Member m trains on the rows outside `fold` m. An epoch is one row for each file."""
     labels = xrays["label"].cat.codes.to_numpy(np.int32)
     records, focus = encoded(xrays, backbone), focused(xrays, backbone, segmenter)
     learns = xrays[["fold"]].to_numpy() != np.arange(heads.members)

@@ -43,7 +43,7 @@ def _build(side: int, heads: Heads, classes: int, scaling: Weights, *learns: Any
 
 
 def load_heads(side: int, heads: Heads, classes: int, weights: Weights) -> Any:
-    """A model from maps, and how far each patch is inside the lungs, to (members, classes) logits."""
+    """A model from maps, and their weights `inside` the lungs, to (members, classes) logits."""
     model = _build(side, heads, classes, weights)
     for name, variable in _variables(model).items():
         variable.assign(weights[name])
