@@ -46,5 +46,7 @@ stronger:
 
 lungs:
   encoder: {size: 98, blocks: 4}
-  decoder: {width: 48, epochs: 4, learning_rate: 1.0e-2}
-  samples: {augmented_share: 0.1, spoiled_per_change: 4, altered_per_class: 4}
+  coarse: {width: 24, epochs: 2, learning_rate: 1.0e-2}
+  fine: {width: 24, epochs: 3, learning_rate: 2.0e-2}
+  augmentations: 1
+  spoiled_per_change: 4

@@ -103,11 +103,8 @@ stronger: # all ours, chosen on the COVID-QU-Ex subset's validation split
 
 lungs: # all ours
   encoder: {size: 224, blocks: 8}
-  decoder: {width: 96, dropout: 0.15, epochs: 6, learning_rate: 4.0e-3, batch: 8}
-  samples:
-    augmented_share: 0.2
-    spoiled_per_change: 25
-    validation_per_class: 200
-    test_per_class: 250
-    altered_per_class: 75
+  coarse: {width: 64, dropout: 0.15, epochs: 3, learning_rate: 4.0e-3, batch: 16}
+  fine: {width: 96, dropout: 0.05, epochs: 10, learning_rate: 8.0e-3, batch: 16}
+  augmentations: 2
+  spoiled_per_change: 150
   false_alarms: 0.08

@@ -51,10 +51,10 @@ def test_ensemble_scores(figures):
 def test_multilevel_scores(figures):
     table = pd.read_csv(figures / "multilevel/table2.csv").query("scoring == 'no leakage'")
     assert table["published"].notna().sum() == 4 * 4 * 5
-    scores = table.query("`class` == 'all' and metric == 'accuracy' and level == 'Level 1'")
-    # AlexNet starts from random weights, and has too few steps here to pass the largest class.
-    assert scores.set_index("network")["ours"].to_dict() == pytest.approx(
-        {"AlexNet (from scratch)": 0.5, "ResNet50": 0.8, "MobileNetV2": 0.8, "VGG16": 0.8}, abs=0.15
+    areas = table.query("metric == 'auc'").groupby("network")["ours"].mean().to_dict()
+    assert 0.53 < areas.pop("AlexNet (from scratch)") < 0.8
+    assert areas == pytest.approx(
+        dict.fromkeys(["ResNet50", "MobileNetV2", "VGG16"], 0.85), abs=0.07
     )
 
 
@@ -107,3 +107,10 @@ def test_the_stronger_model_learns_and_refuses_strangers(figures):
     assert table["ours"].iloc[0] > 0.7 and table["published"].isna().all()
     flagged = pd.read_csv(figures / "stronger/flagged.csv").set_index("pictures")["ours"]
     assert flagged.iloc[0] < 0.1 and flagged[["photograph", "blank", "inverted"]].min() == 1
+
+
+def test_the_demos_lung_model_learns_and_every_model_takes_the_outside_test(figures):
+    dice = pd.read_csv(figures / "lungs/dice.csv").query("mask == 'lung'")
+    assert dice["ours"].min() > 0.8 and dice["dataset"].str.endswith("(phantoms)").all()
+    models = pd.read_csv(figures / "lungs/outside_auc.csv").dropna(subset="ours")["model"]
+    assert models.nunique() == 3 + 4 + 4  # ours, the ensemble's classifiers and the networks

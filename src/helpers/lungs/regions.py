@@ -8,6 +8,7 @@ from PIL import Image
 from scipy import ndimage
 
 HALF = 127.5  # of a map's range
+OPAQUE = 0.35 * 255  # Dice on validation X-rays was best from 0.3 to 0.4
 ZONES = "ABCDEF"  # Brixia's: down the right lung, then down the left
 
 
@@ -28,10 +29,10 @@ def masks(maps: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndar
     near = ndimage.binary_dilation(lung_area(maps), iterations=2)
     size = shape[1], shape[0]
     lungs, opaque = (
-        np.asarray(Image.fromarray(near * each).resize(size, Image.Resampling.BILINEAR)) > HALF
+        np.asarray(Image.fromarray(near * each).resize(size, Image.Resampling.BILINEAR))
         for each in np.moveaxis(maps, -1, 0)
     )
-    return lungs, lungs & opaque
+    return lungs > HALF, (lungs > HALF) & (opaque > OPAQUE)
 
 
 def _share(maps: np.ndarray, region: np.ndarray) -> float:

@@ -50,17 +50,18 @@ def drawn_masks(xrays: pd.DataFrame, column: str, backbone: Backbone) -> np.ndar
     return np.stack([resize(mask, DETAIL * backbone.encoder.side) for mask in masks])
 
 
-def _architecture(decoder: Any) -> str:
-    """Its layers as JSON, without the arguments that are at their defaults: an older Keras would
-    refuse those that it does not know.
+def _rebuilt(architecture: str) -> Any:
+    """The model, without weights. Arguments that a newer Keras wrote, and this one would refuse,
+    are left out, and so are the initialisers.
     """
-    described = json.loads(decoder.to_json())
-    described.pop("compile_config", None)
+    from helpers.networks.runtime import keras
+
+    described = json.loads(architecture)
     for layer in described["config"]["layers"]:
-        known = inspect.signature(type(decoder.get_layer(layer["name"]))).parameters
-        defaults = {name: argument.default for name, argument in known.items()}
-        layer["config"] = {k: v for k, v in layer["config"].items() if defaults.get(k, ...) != v}
-    return json.dumps(described)
+        taken = inspect.signature(getattr(keras.layers, layer["class_name"])).parameters
+        known = {"name", *(name for name in taken if not name.endswith("initializer"))}
+        layer["config"] = {k: v for k, v in layer["config"].items() if k in known}
+    return keras.models.model_from_json(json.dumps(described))
 
 
 @dataclass(frozen=True)
@@ -73,18 +74,18 @@ class Segmenter:
     def of(cls, backbone: Backbone, decoder: Any) -> "Segmenter":
         """The weights are rounded here as they are stored, so the saved model is the scored one."""
         weights = [values.astype(np.float16) for values in decoder.get_weights()]
-        return cls(backbone, _architecture(decoder), weights)
+        return cls(backbone, decoder.to_json(), weights)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Segmenter, (self.backbone, self.architecture, self.weights)  # without the graph
 
     @functools.cached_property
     def _decode(self) -> Callable[..., np.ndarray]:
-        from helpers.networks.runtime import keras, traced
+        from helpers.networks.runtime import traced
 
-        decoder = keras.models.model_from_json(self.architecture)
+        decoder = _rebuilt(self.architecture)
         decoder.set_weights(self.weights)
-        return traced(decoder, function=lambda x: keras.ops.sigmoid(decoder(x, training=False)))
+        return traced(decoder)
 
     def segment(self, pixels: np.ndarray, records: np.ndarray | None = None) -> np.ndarray:
         """(n, side, side, 2): the chance of lung and of opacity at each pixel, from 0 to 255.

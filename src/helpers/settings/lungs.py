@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field, PositiveFloat
 
-from helpers.settings.section import Batch, Count, Fraction, Many, Section, Share
-from helpers.settings.stronger import WIDTH, Encoder
+from helpers.settings.section import Batch, Count, Many, Section, Share
+from helpers.settings.stronger import WIDTH, Augmentations, Encoder
 
 
 class Decoder(Section):
@@ -16,18 +16,10 @@ class Decoder(Section):
     batch: Batch
 
 
-class Samples(Section):
-    """How many X-rays go through DINOv2, which takes most of the time."""
-
-    augmented_share: Fraction
-    spoiled_per_change: Many
-    validation_per_class: Many
-    test_per_class: Many
-    altered_per_class: Many
-
-
 class Lungs(Section):
     encoder: Encoder
-    decoder: Decoder
-    samples: Samples
+    coarse: Decoder
+    fine: Decoder
+    augmentations: Augmentations
+    spoiled_per_change: Many
     false_alarms: Share

@@ -7,6 +7,7 @@ from pydantic import Field, PositiveFloat
 from helpers.settings.section import Batch, Count, Many, Section, Share
 
 PATCH, WIDTH = 14, 384  # a patch's pixels a side, and its features
+Augmentations = Annotated[int, Field(ge=0, le=20)]  # altered versions of each training X-ray
 
 
 class Encoder(Section):
@@ -34,6 +35,6 @@ class Heads(Section):
 class Stronger(Section):
     encoder: Encoder
     heads: Heads
-    augmentations: Annotated[int, Field(ge=0, le=20)]
+    augmentations: Augmentations
     view_per_class: Many
     occluded_per_class: Count
