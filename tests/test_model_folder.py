@@ -1,4 +1,4 @@
-"""Format 1 of the model folder, written out by hand. Every later release must still read it so."""
+"""The model folder's formats, written out by hand. Every later release must still read them so."""
 
 import hashlib
 import json
@@ -6,6 +6,7 @@ import os
 import shutil
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -48,27 +49,45 @@ CARD = {
 }
 
 
-@pytest.fixture
-def folder(tmp_path):
-    (folder := tmp_path / "model").mkdir()
+DECODER = {"decoder.0": (8, 8, 2, 384), "decoder.1": 2}
+LUNGS = {"format": 2, "lungs": {"size": 28, "blocks": 3}}
+
+
+def written(folder, shapes, card, texts=None):
+    folder.mkdir()
     trained = {"typical.precision": np.eye(384), "typical.limits": np.array([1e3, -1])}
-    for number, (name, shape) in enumerate(SHAPES.items()):
+    for number, (name, shape) in enumerate(shapes.items()):
         wave = np.sin(np.arange(np.prod(shape)) ** 2 + number).reshape(shape) / 3
         trained[name] = (wave + name.endswith(("spread", "variance", "gamma"))).astype(np.float32)
-    save_file(trained, folder / "trained.safetensors")
+    save_file(trained, folder / "trained.safetensors", texts)
     (folder / "dinov2.safetensors").symlink_to(find_network("dinov2").path)
     sums = {p.name: hashlib.sha256(p.read_bytes()).hexdigest()[:20] for p in folder.iterdir()}
-    (folder / "model.json").write_text(json.dumps(CARD | {"sha256": sums}))
+    (folder / "model.json").write_text(json.dumps(card | {"sha256": sums}))
     return folder
 
 
-def test_format_1_gives_the_probabilities_that_it_always_has(folder, tmp_path):
-    paths = [str(tmp_path / f"{seed}.png") for seed in range(3)]
+@pytest.fixture
+def folder(tmp_path):
+    return written(tmp_path / "model", SHAPES, CARD)
+
+
+def chances(folder):
+    paths = [str(folder.with_name(f"{seed}.png")) for seed in range(3)]
     for seed, path in enumerate(paths):
         Image.fromarray(texture(seed) // (seed + 1)).save(path)
-    assert predict_files(load_model(folder), paths)["p_ill"].tolist() == pytest.approx(
-        [0.1006, 0.0862, 0.0504], abs=2e-3
-    )
+    return predict_files(load_model(folder), paths)["p_ill"].tolist()
+
+
+def test_format_1_gives_the_probabilities_that_it_always_has(folder):
+    assert chances(folder) == pytest.approx([0.1006, 0.0862, 0.0504], abs=2e-3)
+
+
+def test_format_2_does_too_with_a_segmenter_that_needs_more_blocks(tmp_path):
+    shapes = SHAPES | DECODER | {"linear.kernel": (2, 2, 768)}
+    texts = {"decoder": Path(__file__).with_name("decoder.json").read_text()}
+    folder = written(tmp_path / "model", shapes, CARD | LUNGS, texts)
+    save_model(load_model(folder), again := tmp_path / "again")
+    assert chances(folder) == chances(again) == pytest.approx([0.0294, 0.0352, 0.0194], abs=1e-3)
 
 
 def test_saving_keeps_all_that_was_loaded(folder, tmp_path):

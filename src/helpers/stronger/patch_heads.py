@@ -22,7 +22,7 @@ def _head(x: Any, inside: Any, learnt: Any, name: str, heads: Heads, classes: in
     for part, kernel in {"patch": 1, "neighbours": 3}.items():
         x = layers.Conv2D(heads.width, kernel, padding="same", name=f"{name}_{part}")(x)
         x = layers.BatchNormalization(momentum=0.9, name=f"{name}_{part}_norm")(x, mask=learnt)
-        x = layers.Activation("gelu")(x)
+        x = ops.gelu(x, approximate=False)
     x, area = x * inside, layers.GlobalAveragePooling2D()(inside)
     pooled = [layers.GlobalAveragePooling2D()(x) / area, layers.GlobalMaxPooling2D()(x) / 4]
     return layers.Dense(classes, name=f"{name}_logits")(layers.Concatenate()(pooled))
