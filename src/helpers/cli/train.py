@@ -70,6 +70,4 @@ def train(
     for label in (label for label in settings.classes if label not in {*clean["label"]}):
         print(f"'{label}' has no such test X-ray, and so no score.")
     print(f"Wrote the model and scores.csv to {target}. {count_unreadable(left_out)}".strip())
-    print(
-        "A high score can come from the hospital alone: check with `cxr-repro audit`."
-    )
+    print("A high score can come from the hospital alone: check with `cxr-repro audit`.")

@@ -31,6 +31,12 @@ def _embed(xrays: pd.DataFrame, network: Network, size: int, flatten: bool) -> n
     return extractor(network, size, flatten)(load_pixels(xrays, size))
 
 
+def pooled(features: np.ndarray, network: Network, pooling: Pooling) -> np.ndarray:
+    """The part of an `extractor`'s output that the pooling uses."""
+    *_, channels = CATALOGUE[network.architecture].stages.values()
+    return features[:, -channels:].copy() if pooling == "average" else features
+
+
 def embed(
     xrays: pd.DataFrame, network: Network, size: int, pooling: Pooling = "average"
 ) -> pd.DataFrame:
@@ -38,10 +44,7 @@ def embed(
     averages. The network sees each image once; `average` and `stages` share that pass.
     """
     features = _embed(xrays, network, size, pooling == "flatten")
-    if pooling == "average":
-        *_, channels = CATALOGUE[network.architecture].stages.values()
-        features = features[:, -channels:].copy()
-    return pd.DataFrame(features, index=xrays.index, copy=False)
+    return pd.DataFrame(pooled(features, network, pooling), index=xrays.index, copy=False)
 
 
 def _is_frozen(layer: Any) -> bool:

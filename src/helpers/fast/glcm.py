@@ -83,9 +83,21 @@ def _textures(xrays: pd.DataFrame, size: int, distances: list[int], angles: list
     return glcm_features(load_pixels(xrays, size), distances, angles)
 
 
+def _angles(glcm: Glcm) -> list[float]:
+    return list(np.arange(glcm.directions) * np.pi / glcm.directions)
+
+
+def _named(features: np.ndarray, glcm: Glcm) -> pd.DataFrame:
+    names = product(PROPERTIES, glcm.distances, np.degrees(_angles(glcm)))
+    return pd.DataFrame(features, columns=[f"{p} {d}px {a:g}°" for p, d, a in names])
+
+
 def texture(xrays: pd.DataFrame, glcm: Glcm) -> pd.DataFrame:
     """The GLCM features of each X-ray, named by property, distance and angle."""
-    angles = list(np.arange(glcm.directions) * np.pi / glcm.directions)
-    features = _textures(xrays, glcm.size, glcm.distances, angles)
-    names = product(PROPERTIES, glcm.distances, np.degrees(angles))
-    return pd.DataFrame(features, xrays.index, [f"{p} {d}px {a:g}°" for p, d, a in names])
+    features = _textures(xrays, glcm.size, glcm.distances, _angles(glcm))
+    return _named(features, glcm).set_axis(xrays.index)
+
+
+def texture_of(images: np.ndarray, glcm: Glcm) -> pd.DataFrame:
+    """`texture` for a stack of images."""
+    return _named(glcm_features(images, glcm.distances, _angles(glcm)), glcm)

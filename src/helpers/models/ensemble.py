@@ -1,12 +1,13 @@
 """A fitted ensemble: the parts that notebooks 02 to 04 train, to be applied to other X-rays."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import skops.io
 
 from helpers.errors import InputError
 from helpers.fast.frozen import embed
@@ -29,17 +30,25 @@ class Ensemble:
     selected: dict[str, list[Any]]  # the columns that mRMR kept of each source
     classifiers: dict[str, Any]
 
+    def features(
+        self, textures: pd.DataFrame, pooled: Callable[[Network], pd.DataFrame]
+    ) -> pd.DataFrame:
+        """What the classifiers read, from the GLCM features and each frozen network's."""
+        blocks = {"GLCM": textures}
+        for network, head in self.heads.items():
+            blocks[network.title] = outputs(head, pooled(network))
+        return pd.concat([blocks[name][kept] for name, kept in self.selected.items()], axis=1)
+
     def predict(self, xrays: pd.DataFrame) -> dict[str, pd.DataFrame]:
         """Each classifier's probabilities."""
-        blocks = {"GLCM": texture(xrays, self.method.glcm)}
-        for network, head in self.heads.items():
-            pooled = embed(xrays, network, self.method.size, self.method.pooling)
-            blocks[network.title] = outputs(head, pooled)
-        features = pd.concat([blocks[name][kept] for name, kept in self.selected.items()], axis=1)
+        pooled = partial(embed, xrays, size=self.method.size, pooling=self.method.pooling)
+        features = self.features(texture(xrays, self.method.glcm), pooled)
         return {name: probabilities(model, features) for name, model in self.classifiers.items()}
 
 
 def _save_part(model: Any, stem: Path) -> str:
+    import skops.io  # slow to import
+
     if isinstance(model, keras.Model):
         keras.Model(model.inputs[0], model.outputs[0]).save(path := stem.with_suffix(".keras"))
     else:
@@ -48,6 +57,8 @@ def _save_part(model: Any, stem: Path) -> str:
 
 
 def _load_part(path: Path) -> Any:
+    import skops.io
+
     if path.suffix == ".keras":
         return keras.saving.load_model(path, compile=False, safe_mode=True)
     types = skops.io.get_untrusted_types(file=path)

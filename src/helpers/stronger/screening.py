@@ -11,24 +11,13 @@ from helpers.cache import cached
 from helpers.errors import InputError
 from helpers.images.inspection import inspect_files, read_in_chunks
 from helpers.images.pixels import resize
-from helpers.lungs.model import LungModel
-from helpers.lungs.storage import CARD, load_lung_model, shipped_model
 from helpers.places import typed_path
 from helpers.sources.names import printable
 from helpers.sources.tree import walk
-from helpers.stronger.model import Model
-from helpers.stronger.model_folder import load_model
+from helpers.stronger.opening import AnyModel
+from helpers.stronger.opening import open_model as open_model
 
 UNREADABLE = "unreadable: "
-AnyModel = Model | LungModel
-
-
-def open_model(folder: str | Path | None, weights: Path | None = None) -> AnyModel:
-    """The model that `train` or notebook 16 saved in a folder, or else the shipped lung model."""
-    if not folder:
-        return shipped_model(weights)
-    folder = typed_path(folder)
-    return load_lung_model(folder, weights) if (folder / CARD).exists() else load_model(folder)
 
 
 def named(model: AnyModel) -> str:
@@ -53,7 +42,8 @@ def predict_files(model: AnyModel, paths: list[str]) -> pd.DataFrame:
     """
     names = [*(f"p_{name}" for name in model.classes), *model.measures]
     values, notes = np.full((len(paths), len(names)), np.nan), []
-    for chunk in read_in_chunks(paths, partial(resize, size=model.size), "Predicting"):
+    prepare = getattr(model, "prepare", partial(resize, size=model.size))
+    for chunk in read_in_chunks(paths, prepare, "Predicting"):
         notes += [UNREADABLE + text if image is None else text for image, text in chunk.values()]
         if images := {row: image for row, (image, _) in chunk.items() if image is not None}:
             answers = model.answer(np.stack([*images.values()]))
