@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from helpers.places import PROJECT
 from helpers.scorecard.arithmetic import denominators
 from helpers.scorecard.claims import FAILS, HOLDS, UNTESTABLE, judge_claims, verdict
-from helpers.scores.metrics import Estimate
+from helpers.scores.intervals import Estimate
 
 RESULTS = PROJECT / "figures" / "cpu"
 

@@ -1,13 +1,17 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from makers import CLASSES, predictions
-from scipy.stats import binomtest, bootstrap
+from scipy.stats import binomtest, bootstrap, ttest_1samp
 from sklearn import metrics as reference
 
-from helpers.scores.metrics import accuracy, auc, mistakes, score, wilson
+from helpers.scores.calibration import reliability
+from helpers.scores.intervals import bootstrap_mean, share_of, wilson
+from helpers.scores.metrics import accuracy, balanced_accuracy, mistakes, score
 from helpers.scores.paired import gain, mean_accuracy
+from helpers.scores.roc import auc
 
 
 def guesses(seed, n=120, skill=0.5, **columns):
@@ -84,18 +88,48 @@ def test_a_paired_gain_sees_what_separate_intervals_miss():
     assert gain(better, worse).ours == pytest.approx(0.03) and gain(better, worse).low > 0
 
 
-@pytest.mark.parametrize("counts, even", [([9, 9, 9], 27), ([2, 60, 60], 17)])
-def test_a_few_right_answers_give_no_certainty(counts, even):
+@given(st.integers(0, 999), st.sampled_from([0.3, 5]))
+def test_more_copies_of_a_patients_xray_narrow_no_interval(seed, skill):
+    once = guesses(seed, 30, skill, cluster=np.arange(30), model="a")[2]
+    often = pd.concat([once] * 4, ignore_index=True).assign(file=range(120))
+    for scores in (score, accuracy, balanced_accuracy, mean_accuracy, mistakes):
+        first, second = (scores(rows, [])[["ours", "low", "high"]] for rows in (once, often))
+        pd.testing.assert_frame_equal(first, second, atol=1e-5)
+    pd.testing.assert_series_equal(*(reliability(rows, "model")["low"] for rows in (once, often)))
+    gains = [gain(rows, rows.assign(p_covid=0.0))[:3] for rows in (once, often)]
+    assert gains[0] == pytest.approx(gains[1])
+
+
+@given(st.lists(st.booleans(), min_size=1))
+def test_without_clusters_a_share_has_wilsons_interval(hits):
+    assert share_of(hits) == pytest.approx(wilson(sum(hits), len(hits)))
+
+
+def test_a_mean_without_bounds_has_students_interval():
+    values = pd.Series(np.random.default_rng(0).normal(size=7))
+    expected = ttest_1samp(values, 0).confidence_interval()
+    assert bootstrap_mean(values)[1:3] == pytest.approx(tuple(expected))
+
+
+@pytest.mark.parametrize("counts", [[9, 9, 9], [2, 60, 60]])
+def test_a_few_right_answers_give_no_certainty(counts):
     truth = np.repeat([0, 1, 2], counts)
-    scores = score(predictions(truth, np.eye(3)[truth]), ["dataset"])
-    row = scores.query("`class` == 'all' and metric == 'sensitivity'").iloc[0]
-    low = binomtest(even, even).proportion_ci(method="wilson").low
-    assert row[["ours", "low", "high", "n"]].tolist() == pytest.approx([1, low, 1, len(truth)])
+    scores = score(predictions(truth, np.eye(3)[truth]), [])
+    assert (scores["ours"] == 1).all() and (scores["low"] < 0.98).all()
 
 
-def test_a_class_with_no_test_xray_gets_no_score():
-    scores = score(predictions([0, 0, 2], np.eye(3)[[0, 1, 2]]), []).set_index("class")
-    assert scores.loc["pneumonia", "ours"].isna().all() and scores.loc["all", "ours"].notna().all()
+def test_a_class_that_is_always_missed_might_still_be_found():
+    truth = np.repeat([0, 2], [5, 50])
+    row = balanced_accuracy(predictions(truth, np.eye(3)[[2] * 55]), []).iloc[0]
+    assert row["ours"] == 0.5 and row["high"] > 0.65
+
+
+def test_an_undefined_score_is_empty():
+    scores = score(predictions([0, 0, 0], np.eye(3)[[0, 1, 0]]), []).dropna()
+    assert {*zip(scores["class"], scores["metric"], strict=True)} == {
+        *(("all", "accuracy"), ("all", "sensitivity"), ("covid", "sensitivity")),
+        *(("pneumonia", "specificity"), ("normal", "specificity")),
+    }
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from helpers.data.copies.keypoints import describe
 from helpers.data.copies.threads import one_core_each
 from helpers.images.pixels import read_each
 from helpers.progress import progress
-from helpers.scores.metrics import VALUES, wilson
+from helpers.scores.intervals import VALUES, wilson
 
 LARGEST = 512  # pixels a side, to which an X-ray is shrunk before it is changed
 BILINEAR = Image.Resampling.BILINEAR

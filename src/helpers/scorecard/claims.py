@@ -11,7 +11,7 @@ import yaml
 from helpers.errors import InputError
 from helpers.places import PARAMS
 from helpers.scorecard.evidence import measure
-from helpers.scores.metrics import NOTHING, Estimate
+from helpers.scores.intervals import NOTHING, Estimate
 
 HOLDS, FAILS, UNTESTABLE = "holds", "does not hold", "not testable on this data"
 RULES = """\

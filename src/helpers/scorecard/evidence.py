@@ -6,32 +6,23 @@ from pathlib import Path
 import pandas as pd
 
 from helpers.errors import InputError
-from helpers.scores.metrics import NOTHING, VALUES, Estimate, wilson
-from helpers.scores.paired import bootstrap_mean, gain, gap, per_xray
+from helpers.scores.intervals import NOTHING, VALUES, Estimate, bootstrap_mean, share_of
+from helpers.scores.paired import DIFFERENCE, gain, gap, mean_score, paired, per_xray
 from helpers.scores.predictions import NO_LEAKAGE, outcomes
 from helpers.scores.stored import read_predictions
 
 
-def _share(hits: pd.Series) -> Estimate:
-    """Wilson's interval for one model's hits and misses; a bootstrap for an average of models."""
-    if hits.isin([0, 1]).all():
-        return wilson(int(hits.sum()), len(hits))
-    return bootstrap_mean(hits)
-
-
 def _detection(rows: pd.DataFrame) -> Estimate:
     truth, probabilities = outcomes(rows)
-    return _share(pd.Series((truth == 0) == (probabilities.argmax(axis=1) == 0)))
+    return share_of((truth == 0) == (probabilities.argmax(axis=1) == 0), rows["cluster"])
 
 
 FROM_PREDICTIONS: dict[str, Callable[..., Estimate]] = {
-    "accuracy": lambda rows: _share(per_xray(rows)),
+    "accuracy": mean_score,
     "binary accuracy": _detection,
     "gain": gain,
     "gap": lambda a, b: gap(per_xray(a), per_xray(b)),
-    "gap between gains": lambda a, b, c, d: gap(
-        per_xray(a) - per_xray(b), per_xray(c) - per_xray(d)
-    ),
+    "gap between gains": lambda a, b, c, d: gap(paired(a, b), paired(c, d), DIFFERENCE),
     "gain over the distorted": lambda a, b: gain(a, b.assign(dataset=a["dataset"].iloc[0])),
 }
 

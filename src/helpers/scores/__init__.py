@@ -7,10 +7,11 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submod_attrs={
         "calibration": ["calibration_scores", "reliability"],
         "counts": ["count_classes", "count_images", "with_sources"],
+        "intervals": ["bootstrap_mean", "share_of"],
         "layout": ["pivot"],
         "metrics": ["accuracy", "balanced_accuracy", "confusion", "mistakes", "score"],
-        "outside": ["auc_lost", "auc_of", "correlation", "pooled_dice", "share_of", "tabulate"],
-        "paired": ["bootstrap_mean", "gains", "mean_accuracy"],
+        "outside": ["auc_lost", "auc_of", "correlation", "pooled_dice", "tabulate"],
+        "paired": ["gains", "mean_accuracy"],
         "predictions": [
             "by_scoring",
             "class_names",

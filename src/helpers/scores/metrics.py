@@ -1,76 +1,65 @@
 """Every score, with its 95% interval, from the predictions table."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import permutations
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 from scipy.stats.contingency import crosstab
 
-from helpers.scores.predictions import NO_LEAKAGE, class_names, is_correct, outcomes, scored_groups
+from helpers.scores.intervals import (
+    NOTHING,
+    VALUES,
+    Estimate,
+    Imagined,
+    cluster_sums,
+    imagined_weights,
+    numbered,
+    proportion,
+    resampled,
+    share_of,
+    usual_size,
+)
+from helpers.scores.predictions import (
+    NO_LEAKAGE,
+    class_names,
+    decisions,
+    is_correct,
+    outcomes,
+    scored_groups,
+)
+from helpers.scores.roc import auc
 
-Z = 1.959963984540054  # the normal distribution's 97.5% point
-RESAMPLES = 2000
-VALUES = ["ours", "low", "high", "n"]
-
-
-class Estimate(NamedTuple):
-    ours: float
-    low: float
-    high: float
-    n: int
-
-
-NOTHING = Estimate(np.nan, np.nan, np.nan, 0)
-
-
-def with_interval(value: float, resampled: np.ndarray, n: int) -> Estimate:
-    """A value with the percentile interval of its resampled values."""
-    low, high = np.quantile(resampled, [0.025, 0.975])
-    return Estimate(value, min(low, value), max(high, value), n)
-
-
-def wilson(hits: int, n: int) -> Estimate:
-    """A proportion with Wilson's score interval, which stays honest at 0% and 100%.
-    SciPy's comes with an exact test, too slow for the thousands that a notebook needs.
-    """
-    if n == 0:
-        return NOTHING
-    centre = (hits + Z**2 / 2) / (n + Z**2)
-    margin = Z * np.sqrt(hits * (n - hits) / n + Z**2 / 4) / (n + Z**2)
-    share = hits / n
-    return Estimate(
-        share, np.clip(centre - margin, 0, share), np.clip(centre + margin, share, 1), n
-    )
-
-
-def auc(positive: np.ndarray, scores: np.ndarray) -> Estimate:
-    """The area under the ROC curve, with DeLong's interval."""
-    ranks, ill, well = rankdata(scores), scores[positive], scores[~positive]
-    if min(len(ill), len(well)) < 2:
-        return NOTHING._replace(n=len(scores))
-    beats = (ranks[positive] - rankdata(ill)) / len(well)
-    beaten = (ranks[~positive] - rankdata(well)) / len(ill)
-    area = beats.mean()
-    margin = Z * np.sqrt(beats.var(ddof=1) / len(ill) + beaten.var(ddof=1) / len(well))
-    return Estimate(area, max(0, area - margin), min(1, area + margin), len(scores))
+MACRO = ["precision", "sensitivity", "specificity", "f1"]
 
 
 def confusion(predictions: pd.DataFrame) -> pd.DataFrame:
     """Counts, with a row per true class and a column per predicted class."""
     classes = class_names(predictions)
-    truth, probabilities = outcomes(predictions)
     every = np.arange(len(classes))
-    counts = crosstab(truth, probabilities.argmax(axis=1), levels=(every, every)).count
+    counts = crosstab(*decisions(predictions), levels=(every, every)).count
     return pd.DataFrame(counts, pd.Index(classes, name="true"), pd.Index(classes, name="predicted"))
 
 
-def one_against_rest(counts: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """Each metric's numerator and denominator for every class, from confusion matrices."""
-    tp = np.diagonal(counts, axis1=-2, axis2=-1)
-    fp, fn = counts.sum(axis=-2) - tp, counts.sum(axis=-1) - tp
-    tn = counts.sum(axis=(-2, -1))[..., None] - tp - fp - fn
+def margins_of(truth: np.ndarray, answers: np.ndarray, clusters: Any, classes: int) -> np.ndarray:
+    """All that scores need of each cluster's confusion matrix: by class, its hits, then its X-rays,
+    then its answers.
+    """
+    true, answered = (np.arange(classes)[:, None] == each for each in (truth, answers))
+    return cluster_sums(clusters, *(true & answered), *true, *answered)
+
+
+def _margins(predictions: pd.DataFrame) -> np.ndarray:
+    clusters, classes = predictions.get("cluster"), len(class_names(predictions))
+    return margins_of(*decisions(predictions), clusters, classes)
+
+
+def one_against_rest(margins: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Each metric's numerator and denominator for every class."""
+    tp, true, answered = np.split(margins, 3, axis=-1)
+    fp, fn = answered - tp, true - tp
+    tn = true.sum(axis=-1, keepdims=True) - tp - fp - fn
     return {
         "accuracy": (tp + tn, tp + tn + fp + fn),
         "precision": (tp, tp + fp),
@@ -80,47 +69,67 @@ def one_against_rest(counts: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarr
     }
 
 
-def _macro(counts: np.ndarray) -> Iterator[tuple[str, Estimate]]:
-    """Means over the classes that occur, with percentile intervals from resampling the images.
-    Without an error to resample, the interval is Wilson's for the classes' harmonic mean size.
+def _imagined(sizes: np.ndarray) -> Imagined:
+    """For each class that occurs, a cluster that is all wrong, and one that is all right."""
+    present, same = sizes.any(axis=0), np.eye(sizes.shape[1])
+    usual = usual_size(sizes[:, present])[:, None]
+    others = (1 - same)[present] * (present if present.sum() > 1 else 1)
+    wrong, right = others / np.maximum(others.sum(axis=1, keepdims=True), 1), same[present]
+    worst, best = np.hstack([0 * right, right, wrong]), np.hstack([right] * 3)
+    return Imagined(usual * worst, usual * best, imagined_weights(sizes[:, present]))
+
+
+def macro(margins: np.ndarray) -> dict[str, Estimate]:
+    """Means over the classes that occur. One class alone has only a sensitivity, and a mean is
+    undefined if any of its terms is, as is the precision of a class that is never answered.
     """
-    n, present = int(counts.sum()), counts.sum(axis=1) > 0
-    even = round(present.sum() ** 2 / (1 / counts.sum(axis=1)[present]).sum())
-    draws = np.random.default_rng(0).multinomial(n, counts.ravel() / n, RESAMPLES)
-    stack = np.concatenate([counts[None], draws.reshape(-1, *counts.shape)])
-    for metric, (hits, total) in one_against_rest(stack).items():
-        if metric == "specificity" and present.sum() < 2:  # there are no negatives
-            yield metric, NOTHING
-        elif metric != "accuracy":
-            means = (hits / np.maximum(total, 1))[:, present].mean(axis=1)
-            resampled = with_interval(means[0], means[1:], n)
-            yield metric, wilson(even, even)._replace(n=n) if means[0] == 1 else resampled
+    sizes = np.split(margins, 3, axis=1)[1]
+    present, n = sizes.any(axis=0), int(sizes.sum())
+
+    def means(totals: np.ndarray) -> np.ndarray:
+        parts = map(one_against_rest(totals).__getitem__, MACRO)
+        return np.stack([(a[..., present] / b[..., present]).mean(axis=-1) for a, b in parts], -1)
+
+    with np.errstate(invalid="ignore"):
+        ends = zip(MACRO, *resampled(means, margins, _imagined(sizes)), strict=True)
+    defined = MACRO if present.sum() > 1 else ["sensitivity"]
+    return {
+        name: Estimate(value, low, high, n) if name in defined and value >= 0 else NOTHING
+        for name, value, low, high in ends
+    }
 
 
-def _estimates(predictions: pd.DataFrame) -> Iterator[tuple[str, str, Estimate]]:
-    counts = confusion(predictions).to_numpy()
-    truth, probabilities = outcomes(predictions)
-    yield "all", "accuracy", wilson(int(np.trace(counts)), len(truth))
-    for metric, estimate in _macro(counts):
+def _accuracy(predictions: pd.DataFrame) -> Estimate:
+    return share_of(is_correct(predictions), predictions.get("cluster"))
+
+
+def estimates(predictions: pd.DataFrame) -> Iterator[tuple[str, str, Estimate]]:
+    """Each class and metric of `score`, for one group of rows."""
+    (truth, probabilities), margins = outcomes(predictions), _margins(predictions)
+    clusters = numbered(predictions.get("cluster"), len(truth))
+    fractions = one_against_rest(margins)
+    yield "all", "accuracy", proportion(*(part.sum(axis=1) for part in fractions["sensitivity"]))
+    for metric, estimate in macro(margins).items():
         yield "all", metric, estimate
-    fractions = one_against_rest(counts)
     del fractions["f1"]  # not a proportion of images, and neither paper gives it by class
     for k, name in enumerate(class_names(predictions)):
-        yield name, "auc", auc(truth == k, probabilities[:, k])
+        yield name, "auc", auc(positive := truth == k, probabilities[:, k], clusters)
+        has_both = positive.any() and not positive.all()
         for metric, (hits, total) in fractions.items():
-            yield name, metric, wilson(int(hits[k]), int(total[k])) if counts[k].any() else NOTHING
+            defined = has_both or metric in ("sensitivity", "specificity")
+            yield name, metric, proportion(hits[:, k], total[:, k]) if defined else NOTHING
 
 
 def score(predictions: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """A long table: the keys in `by`, `scoring`, `class`, `metric`, `ours`, `low`, `high`, `n`.
 
     The class "all" has the plain accuracy and the macro averages. Each real class has its
-    metrics against the rest, which are empty if it has no test X-ray.
+    metrics against the rest. An undefined score is empty.
     """
     rows = [
         keys | {"class": name, "metric": metric} | estimate._asdict()
         for keys, group in scored_groups(predictions, by)
-        for name, metric, estimate in _estimates(group)
+        for name, metric, estimate in estimates(group)
     ]
     return pd.DataFrame(rows, columns=[*by, "scoring", "patients", "class", "metric", *VALUES])
 
@@ -128,7 +137,7 @@ def score(predictions: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 def accuracy(predictions: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """The plain accuracy rows of `score`."""
     rows = [
-        keys | {"metric": "accuracy"} | wilson(int(is_correct(group).sum()), len(group))._asdict()
+        keys | {"metric": "accuracy"} | _accuracy(group)._asdict()
         for keys, group in scored_groups(predictions, by)
     ]
     return pd.DataFrame(rows, columns=[*by, "scoring", "patients", "metric", *VALUES])
@@ -141,20 +150,19 @@ def balanced_accuracy(predictions: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     rows = []
     for keys, group in scored_groups(predictions, by):
         if keys["scoring"] == NO_LEAKAGE:
-            counts = confusion(group.dropna(axis=1, how="all")).to_numpy()
+            margins = _margins(group.dropna(axis=1, how="all"))
             values = {"chance": 1 / group["label"].nunique(), "metric": "balanced accuracy"}
-            rows.append(keys | values | dict(_macro(counts))["sensitivity"]._asdict())
+            rows.append(keys | values | macro(margins)["sensitivity"]._asdict())
     return pd.DataFrame(rows, columns=[*by, "scoring", "patients", "chance", "metric", *VALUES])
 
 
 def mistakes(predictions: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """For each `true` class, the share of its images given to each wrong `predicted` class."""
-    rows = [
-        keys
-        | {"true": true, "predicted": predicted, "metric": "share"}
-        | wilson(count, counts.sum())._asdict()
-        for keys, group in scored_groups(predictions, by)
-        for true, counts in confusion(group).iterrows()
-        for predicted, count in counts.drop(true).items()
-    ]
+    rows = []
+    for keys, group in scored_groups(predictions, by):
+        (truth, answers), clusters = decisions(group), numbered(group.get("cluster"), len(group))
+        for (t, true), (p, predicted) in permutations(enumerate(class_names(group)), 2):
+            share = share_of(answers[truth == t] == p, clusters[truth == t])
+            names = {"true": true, "predicted": predicted, "metric": "share"}
+            rows.append(keys | names | share._asdict())
     return pd.DataFrame(rows)

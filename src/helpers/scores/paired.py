@@ -1,38 +1,52 @@
 """Average and compare models on the same X-rays.
 
-The X-ray is the unit: its score is the share of the given models (seeds, networks) that get it
-right, so repeating a model adds no false precision.
+An X-ray's score is the share of the given models (seeds, networks) that get it right, so repeating
+a model adds no false precision.
 """
 
 import numpy as np
 import pandas as pd
 
-from helpers.scores.metrics import NOTHING, RESAMPLES, VALUES, Estimate, with_interval
+from helpers.scores.intervals import (
+    NOTHING,
+    VALUES,
+    Estimate,
+    bootstrap_mean,
+    cluster_sums,
+    ratios,
+    share_of,
+)
 from helpers.scores.predictions import NO_LEAKAGE, is_correct, scored_groups
 
-
-def _resampled_means(values: pd.Series, seed: int = 0) -> np.ndarray:
-    levels, counts = np.unique(values.to_numpy(float), return_counts=True)
-    n = len(values)
-    return np.random.default_rng(seed).multinomial(n, counts / n, RESAMPLES) @ levels / n
+SHARE, DIFFERENCE = (0, 1), (-1, 1)  # the bounds of an X-ray's score, and of its gain
 
 
-def bootstrap_mean(values: pd.Series) -> Estimate:
-    """The mean, with a 95% percentile interval from resampling the values."""
-    if (values := values.dropna()).empty:
-        return NOTHING
-    return with_interval(values.mean(), _resampled_means(values), len(values))
+def per_xray(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Each X-ray's `score` and `cluster`."""
+    rows = predictions.assign(score=is_correct(predictions))
+    xrays = rows.groupby(["dataset", "file"], observed=True)
+    scores = xrays[["score"]].mean()
+    return scores.assign(cluster=xrays["cluster"].first() if "cluster" in rows else [*scores.index])
 
 
-def per_xray(predictions: pd.DataFrame) -> pd.Series:
-    rows = predictions.assign(correct=is_correct(predictions))
-    return rows.groupby(["dataset", "file"], observed=True)["correct"].mean()
+def paired(better: pd.DataFrame, worse: pd.DataFrame) -> pd.DataFrame:
+    """`per_xray` for the difference, on the X-rays that both tables hold."""
+    first = per_xray(better)
+    return first.assign(score=first["score"] - per_xray(worse)["score"]).dropna(subset="score")
+
+
+def mean_score(predictions: pd.DataFrame) -> Estimate:
+    """One model's accuracy gets the same interval as in `metrics.accuracy`."""
+    xrays = per_xray(predictions)
+    if xrays["score"].isin(SHARE).all():
+        return share_of(xrays["score"], xrays["cluster"])
+    return bootstrap_mean(xrays["score"], xrays["cluster"], SHARE)
 
 
 def mean_accuracy(predictions: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """Like `metrics.accuracy`, averaged over the models that `by` does not tell apart."""
     rows = [
-        keys | {"metric": "accuracy"} | bootstrap_mean(per_xray(group))._asdict()
+        keys | {"metric": "accuracy"} | mean_score(group)._asdict()
         for keys, group in scored_groups(predictions, by)
     ]
     return pd.DataFrame(rows, columns=[*by, "scoring", "patients", "metric", *VALUES])
@@ -40,15 +54,18 @@ def mean_accuracy(predictions: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 
 def gain(better: pd.DataFrame, worse: pd.DataFrame) -> Estimate:
     """The difference in accuracy on the X-rays that both tables hold, paired by X-ray."""
-    return bootstrap_mean(per_xray(better) - per_xray(worse))
+    xrays = paired(better, worse)
+    return bootstrap_mean(xrays["score"], xrays["cluster"], DIFFERENCE)
 
 
-def gap(a: pd.Series, b: pd.Series) -> Estimate:
-    """The difference between the means of per-X-ray values on two different sets of X-rays."""
-    if (a := a.dropna()).empty or (b := b.dropna()).empty:
+def gap(a: pd.DataFrame, b: pd.DataFrame, bounds: tuple[float, float] = SHARE) -> Estimate:
+    """The difference between the mean `per_xray` scores of two sets, which may share clusters."""
+    if a.empty or b.empty:
         return NOTHING
-    resampled = _resampled_means(a) - _resampled_means(b, seed=1)
-    return with_interval(a.mean() - b.mean(), resampled, len(a) + len(b))
+    both = pd.concat([a, b])
+    sides = [in_a := np.arange(len(both)) < len(a), ~in_a]
+    sums = cluster_sums(both["cluster"], *(both["score"] * side for side in sides), *sides)
+    return ratios(sums, [1, -1], bounds, len(both))
 
 
 def gains(better: pd.DataFrame, worse: pd.DataFrame, by: str) -> pd.DataFrame:

@@ -6,7 +6,8 @@ A row holds one model's class probabilities (`p_<class>`) for one X-ray (`datase
 - `cluster`: one value for all the X-rays that copies and patients link;
 - `patient_known`: this X-ray's patient is known, and training has patients to compare it with;
 - `seen`: this very row was used in training;
-- `leaked`: an X-ray of its cluster was.
+- `leaked`: an X-ray of its cluster was;
+- `answer`, only where the model's answer may be another class than the likeliest.
 """
 
 from collections.abc import Iterable, Iterator
@@ -70,9 +71,16 @@ def outcomes(predictions: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return truth, predictions[[f"p_{name}" for name in classes]].to_numpy()
 
 
-def is_correct(predictions: pd.DataFrame) -> pd.Series:
+def decisions(predictions: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The true class numbers, and the answered ones."""
     truth, probabilities = outcomes(predictions)
-    return pd.Series(probabilities.argmax(axis=1) == truth, predictions.index)
+    if "answer" in predictions:
+        return truth, pd.Index(class_names(predictions)).get_indexer(predictions["answer"])
+    return truth, probabilities.argmax(axis=1)
+
+
+def is_correct(predictions: pd.DataFrame) -> pd.Series:
+    return pd.Series(np.equal(*decisions(predictions)), predictions.index)
 
 
 def by_scoring(predictions: pd.DataFrame) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from helpers.images.pixels import load_pixels
 from helpers.patches.encoding import summaries
 from helpers.patches.novelty import oddities
 from helpers.places import write_whole
-from helpers.scores.metrics import VALUES, wilson
+from helpers.scores.intervals import VALUES, share_of
 from helpers.stronger.model import Model
 
 PHOTOGRAPHS = ["camera", "astronaut", "coffee", "coins", "moon", "page"]  # scikit-image ships these
@@ -54,7 +54,7 @@ def flag_rates(model: Model, pictures: dict[str, pd.DataFrame]) -> pd.DataFrame:
     rows = []
     for kind, xrays in pictures.items():
         flagged = oddities(model.typical, summaries(xrays, model.backbone)) != ""
-        rows.append((kind, "flagged", *wilson(flagged.sum(), len(flagged))))
+        rows.append((kind, "flagged", *share_of(flagged, xrays.get("cluster"))))
     return pd.DataFrame(rows, columns=["pictures", "metric", *VALUES])
 
 
