@@ -44,7 +44,7 @@ def test_imports_flow_one_way():
     order = [
         *("cache", "settings", "downloads", "images", "phantoms", "sources", "data", "own_data"),
         *("networks", "fast", "models", "scores", "audit", "scorecard", "plots", "patches"),
-        *("lungs", "stronger", "notebook", "benchmark", "cli"),
+        *("lungs", "stronger", "evaluation", "notebook", "benchmark", "cli"),
     ]
     for path in (source := PROJECT / "src/helpers").glob("*/**/*.py"):
         later = order[order.index(path.relative_to(source).parts[0]) + 1 :]

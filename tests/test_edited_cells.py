@@ -13,6 +13,7 @@ from helpers.models import load_ensemble
 from helpers.notebook import Run, cells
 from helpers.phantoms.folders import phantom_folder
 from helpers.places import NOTEBOOKS, home
+from helpers.stronger.screening import open_model, predict_files
 
 SMALL = """extends: demo
 ensemble:
@@ -92,6 +93,9 @@ def test_adding_an_svm_and_dropping_lda(edit, small):
     ):
         stored = predictions[predictions["classifier"] == name].filter(like="p_")
         assert chances.to_numpy() == pytest.approx(stored.to_numpy(), abs=1e-5)
+        opened = open_model(home() / "runs/small/models/ensemble1" / name)
+        answers = predict_files(opened, tested["path"].tolist()).filter(like="p_")
+        assert answers.to_numpy() == pytest.approx(stored.to_numpy(), abs=1e-5)
 
 
 def test_adding_augmentation(edit, small):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from makers import CLASSES, predictions
-from scipy.stats import binomtest, bootstrap, ttest_1samp
+from scipy.stats import binomtest, bootstrap, rankdata, ttest_1samp
 from sklearn import metrics as reference
 
 from helpers.scores.calibration import reliability
@@ -53,13 +53,14 @@ def test_wilson_equals_scipys(hits, misses):
 def test_intervals_agree_with_scipys_bootstrap(metric):
     truth, probabilities, table = guesses(0, 600, 0.3)
     if metric == "auc":
-        data, statistic = (truth == 0, probabilities[:, 0]), reference.roc_auc_score
+        data, draws = (truth == 0, probabilities[:, 0]), 5000
+        statistic = lambda ill, p: (rankdata(p)[ill].mean() - (ill.sum() + 1) / 2) / sum(~ill)  # noqa: E731
         ours = auc(*data)[1:3]
     else:
-        data = truth, probabilities.argmax(axis=1)
+        data, draws = (truth, probabilities.argmax(axis=1)), 400
         statistic = lambda a, b: reference.f1_score(a, b, average="macro")  # noqa: E731
         ours = score(table, []).query("metric == 'f1'")[["low", "high"]].iloc[0].tolist()
-    theirs = bootstrap(data, statistic, paired=True, n_resamples=400, method="percentile", rng=0)
+    theirs = bootstrap(data, statistic, paired=True, n_resamples=draws, method="percentile", rng=0)
     assert ours == pytest.approx(tuple(theirs.confidence_interval), abs=0.01)
 
 

@@ -17,6 +17,7 @@ from safetensors.numpy import load_file, save_file
 from helpers.errors import InputError
 from helpers.networks.weights import find_network
 from helpers.stronger.model_folder import load_model, require_room, save_model
+from helpers.stronger.saving import records_folder
 from helpers.stronger.screening import predict_files
 
 NORM = ["gamma", "beta", "moving_mean", "moving_variance"]
@@ -122,6 +123,13 @@ def test_another_tools_model_is_never_replaced(tmp_path, text):
         require_room(tmp_path, overwrite=True)
 
 
+def test_a_users_folder_is_never_taken_for_the_records(tmp_path):
+    (mine := tmp_path / "model-records").mkdir()
+    (mine / "split.csv").write_text("mine")
+    with pytest.raises(InputError, match="model-records is where"):
+        require_room(tmp_path / "model", overwrite=True)
+
+
 def killed_saves(model, start, monkeypatch, **tables):
     """Save into `start`, and copy it as a kill before each change to the disk would leave it."""
     copies, numbers = [], count()
@@ -130,6 +138,8 @@ def killed_saves(model, start, monkeypatch, **tables):
         def run(*arguments, **options):
             copies.append(start.with_name(f"killed{next(numbers)}"))
             shutil.copytree(start, copies[-1])
+            if records_folder(start).exists():
+                shutil.copytree(records_folder(start), records_folder(copies[-1]))
             return operation(*arguments, **options)
 
         return run
@@ -151,16 +161,23 @@ def small(folder, monkeypatch):
 
 def test_a_killed_save_leaves_the_old_model_or_the_new(small, tmp_path, monkeypatch):
     old, new = (pd.DataFrame({"of": [name]}) for name in ("ill", "new"))
-    save_model(small, target := tmp_path / "target", scores=old, unreadable=old)
+    trained = pd.DataFrame({"path": ["a.png"], "id": "1", "patient_names": [[]]})
+    records = trained, {"split.csv": b"ill", "unreadable.csv": b"ill"}
+    save_model(small, target := tmp_path / "target", scores=old, records=records)
+    (target / "unreadable.csv").write_text("as an earlier release kept it")
     (target / "notes.txt").write_text("mine")
     model, found = replace(small, classes=["new", "well"]), set()
-    for copy in killed_saves(model, target, monkeypatch, scores=new):
+    for copy in killed_saves(
+        model, target, monkeypatch, scores=new, records=(trained, {"split.csv": b"new"})
+    ):
         if (copy / "scores.csv").exists():  # even before anything opens the folder
             card = json.loads((copy / "model.json").read_text())
             assert pd.read_csv(copy / "scores.csv")["of"][0] == card["classes"][0]
         found.add(which := load_model(copy).classes[0])
         assert pd.read_csv(copy / "scores.csv")["of"][0] == which
         assert (copy / "unreadable.csv").exists() == (which == "ill")
+        assert (records_folder(copy) / "split.csv").read_text() == which
+        assert (records_folder(copy) / "unreadable.csv").exists() == (which == "ill")
         assert (copy / "notes.txt").read_text() == "mine"
     assert found == {"ill", "new"}
 

@@ -85,7 +85,7 @@ def predict(root, *paths, model="model", extra=()):
 
 def test_training_reports_held_out_scores_and_the_file_it_left_out(walk):
     assert (walk / "printed.txt").read_text().count("Left out 1 unreadable file") == 2
-    assert pd.read_csv(walk / "model/unreadable.csv")["file"].tolist() == ["tb/cut.dcm"]
+    assert pd.read_csv(walk / "model-records/unreadable.csv")["file"].tolist() == ["tb/cut.dcm"]
     scores = pd.read_csv(walk / "model/scores.csv").query("`class` == 'all'").iloc[0]
     assert scores["metric"] == "accuracy" and scores["ours"] > 0.85 and 8 <= scores["n"] <= 40
     assert "Balanced accuracy" in (walk / "audit/report.html").read_text()
@@ -96,7 +96,9 @@ def test_no_patient_field_or_path_reaches_an_output(walk):
     for path in [*walk.glob("[am]*/*"), walk / "out.csv", walk / "printed.txt"]:
         assert f"{SECRET}^".encode() not in (content := path.read_bytes())
         assert not any(f"{SECRET}{digit}".encode() in content for digit in range(10))
-        assert path.parent.name != "model" or str(walk).encode() not in content
+        assert path.parent.name != "model" or not (
+            str(walk).encode() in content or b".dcm" in content
+        )
 
 
 def test_each_file_gets_a_row_and_only_an_xray_gets_a_label(walk, tmp_path, capsys, monkeypatch):

@@ -4,15 +4,12 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from helpers.data.manifest import load_manifest
 from helpers.errors import InputError
 from helpers.own_data import complete, keep_apart, summary
 from helpers.places import cache_folder, typed_path, write_whole
-from helpers.scores.sheets import as_csv
+from helpers.scores.sheets import label_sheet
 from helpers.settings.profiles import own_profile
-from helpers.sources.reading import DESCRIBED
 
 
 def _receipt(content: bytes) -> Path:
@@ -27,13 +24,6 @@ def _require_replaceable(csv: Path) -> None:
         raise InputError(f"{csv} exists, and may hold your own work: choose another name")
 
 
-def _as_sheet(xrays: pd.DataFrame) -> bytes:
-    """The class to detect comes first, which is how the sheet says so when it is given back."""
-    rows = xrays.sort_values("label", kind="stable")
-    sheet = rows.assign(file=rows["path"], site=rows["dataset"], group="xray-" + rows["group"])
-    return as_csv(sheet[DESCRIBED])
-
-
 def describe(paths: list[str], csv: str | None, profile: str, **options: Any) -> None:
     sources, target = [*map(typed_path, paths)], typed_path(csv).resolve() if csv else None
     if target in [source.resolve() for source in sources]:
@@ -44,7 +34,7 @@ def describe(paths: list[str], csv: str | None, profile: str, **options: Any) ->
     keep_apart(settings, [target] if target else [])
     print(summary(settings), flush=True)
     if target:
-        content = _as_sheet(load_manifest(settings, settings.audit.datasets))
+        content = label_sheet(load_manifest(settings, settings.audit.datasets))
         write_whole(_receipt(content), b"")
         write_whole(target, content)
         print(f"Wrote {target}. Edit it as you like, and give it in place of the folders.")

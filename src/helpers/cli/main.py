@@ -79,6 +79,22 @@ def parser() -> argparse.ArgumentParser:
     add("--heatmaps", metavar="DIR", help="also draw where the model looked in each X-ray")
     add("--masks", metavar="DIR", help="also save the masks of lungs and opacities, for audit")
 
+    summary = "score a model, or any tool's predictions, on labelled X-rays"
+    add = (
+        evaluate := commands.add_parser("evaluate", help=summary, description=summary)
+    ).add_argument
+    either = evaluate.add_mutually_exclusive_group(required=True).add_argument
+    either("--model", metavar="DIR", help="as for predict; `lungs` is the shipped lung model")
+    either("--predictions", metavar="CSV", help="with `path`, and a column like p_covid per class")
+    add("--out", metavar="DIR", required=True, help="for report.html, scores.csv and answers.csv")
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    add("--by", metavar="COLUMN", help="also score each value, or band: sex age=40,60", **several)
+    add("--threshold", metavar="P", help="a probability, `validation`, or an earlier answers.csv")
+    add("--trained-on", metavar="DIR", help="the training X-rays, to leave out leaks", **several)
+    add("--distinct-patients", action="store_true", help="equal IDs in training are other people")
+    add("--match", metavar="LABEL=A,B", action=_Assign, help="the model's classes for a label")
+    _reading_options(add)
+
     add = command("benchmark", "time our steps beside plain scripts, and check that they agree")
     add("works", nargs="*", metavar="WORK", help="as named in its table (default: all)")
     add("--data", metavar="DIR", help="the data sets; phantoms are drawn if not given")

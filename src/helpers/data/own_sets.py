@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from helpers.data.patients import comparable
 from helpers.errors import InputError
 from helpers.settings import Settings
 from helpers.settings.data import Dataset
@@ -38,6 +39,13 @@ def reading_of(source: Path, settings: Settings) -> Reading:
         if reading.is_from_sheet or {*map(class_key, reading.xrays["label"].unique())} <= known:
             return reading
     return read(known)
+
+
+def patient_names(settings: Settings, xrays: pd.DataFrame) -> pd.Series:
+    """For rows of a user's manifest, their patients' `comparable` names."""
+    read = pd.concat([reading_of(source, settings).xrays for source in settings.xrays])
+    names = read.drop_duplicates("path").set_index("path")["patient_names"]
+    return comparable(xrays["path"].map(names))
 
 
 def own_rows(reading: Reading, dataset: Dataset, classes: dict[str, list[str]]) -> pd.DataFrame:

@@ -1,7 +1,10 @@
 """One name for each patient of a user's data sets."""
 
+import re
+
 import pandas as pd
 
+from helpers.cache import fingerprint
 from helpers.data.copies import connect
 
 
@@ -14,6 +17,18 @@ def join_patients(names: pd.Series) -> pd.Series:
     others = known.map(lambda pairs: [f"1{kind} {name}" for kind, name in pairs]).explode()
     joined = connect(surest, surest[others.index], others).str[1:] if len(known) else known
     return joined.reindex(names.index).astype("string")
+
+
+def comparable(names: pd.Series) -> pd.Series:
+    """The pairs that can tell a patient in another run's X-rays too, hashed. A name that
+    `anonymous` gave cannot.
+    """
+    is_ours = re.compile(r"patient\W?[0-9a-f]{20}$").search
+    return names.map(
+        lambda pairs: [
+            (fingerprint(kind), fingerprint(name)) for kind, name in pairs if not is_ours(name)
+        ]
+    )
 
 
 def anonymous(xrays: pd.DataFrame) -> pd.Series:

@@ -37,7 +37,9 @@ def _section(title: str, lines: list[str]) -> list[str]:
 def _source(source: Path, reading: Reading, settings: Settings) -> list[str]:
     facts = ABSENT | reading.facts
     rules = [d.split for d in settings.datasets.values() if source in (d.folder, d.sheet)]
-    if (methods := {rule.method for rule in rules}) == {"grouped"}:
+    if (methods := {rule.method for rule in rules}) == {"test"}:
+        facts["Split"] = ""
+    elif methods == {"grouped"}:
         facts["Split"] = ABSENT["Split"]
     elif methods != {"folders"}:
         facts["Split"] = reading.facts.get("Split", "the profile") + "; ours where it gives none"
@@ -54,17 +56,23 @@ def _source(source: Path, reading: Reading, settings: Settings) -> list[str]:
     ]
 
 
+def _is_split(xrays: pd.DataFrame) -> bool:
+    return bool((xrays["split"] != "test").any())
+
+
 def _counts(xrays: pd.DataFrame) -> str:
     keys = ["dataset", "label"] if xrays["dataset"].nunique() > 1 else ["label"]
     counts = xrays.groupby([*keys, "split"], observed=True).size().unstack(fill_value=0)
     counts = counts.reindex(columns=[*SPLITS], fill_value=0).rename_axis(columns=None)
-    return counts.assign(all=counts.sum(axis=1)).rename_axis([None] * len(keys)).to_string()
+    counts = counts.assign(all=counts.sum(axis=1))[[*SPLITS] * _is_split(xrays) + ["all"]]
+    return counts.rename_axis([None] * len(keys)).to_string()
 
 
 def _patients_line(xrays: pd.DataFrame) -> str:
     known, unknown = xrays["patient"].count(), xrays["patient"].isna().sum()
     if not known:
-        return "Patients are unknown, so one patient may be in both training and test."
+        both = ", so one patient may be in both training and test" * _is_split(xrays)
+        return f"Patients are unknown{both}."
     told = f"{xrays['patient'].nunique():,} patients have {known:,} of the X-rays."
     return told + f" For the other {unknown:,} the patient is unknown." * bool(unknown)
 
@@ -87,6 +95,11 @@ def _remarks(xrays: pd.DataFrame) -> Iterator[str]:
             yield f"'{label}' has no test X-ray to be scored on, so it gets no score."
 
 
+def without_controls(line: str) -> str:
+    """For the terminal, which would obey the control characters in a user's names."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line)
+
+
 def summary(settings: Settings) -> str:
     """Where each fact came from, what was not used and why, and the counts by class and split."""
     own = {n: d for n, d in settings.datasets.items() if settings.is_own(n) and not d.parts}
@@ -102,4 +115,4 @@ def summary(settings: Settings) -> str:
         why = "" if settings.options.detect else " (--detect names another)"
         lines += ["", f"Class to detect: {next(iter(settings.classes))}{why}"]
     lines += ["", *_counts(xrays).splitlines(), "", *_remarks(xrays)]
-    return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line) for line in lines)
+    return "\n".join(map(without_controls, lines))

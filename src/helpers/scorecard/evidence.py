@@ -27,14 +27,20 @@ FROM_PREDICTIONS: dict[str, Callable[..., Estimate]] = {
 }
 
 
+def _saved(cost: pd.Series, before: pd.Series) -> Estimate:
+    """The mean share that is saved, which is at most all of it."""
+    saved = bootstrap_mean(1 - cost / before)
+    return saved._replace(high=min(saved.high, 1))
+
+
 def _time_saved(table: pd.DataFrame) -> Estimate:
     seconds = table.pivot(index="step", columns="selection", values="ours").dropna()
-    return bootstrap_mean(1 - seconds["with mRMR"] / seconds["without"])
+    return _saved(seconds["with mRMR"], seconds["without"])
 
 
 def _epochs_saved(table: pd.DataFrame) -> Estimate:
     epochs = table.pivot(index=["dataset", "network"], columns="regime", values="ours")
-    return bootstrap_mean(1 - epochs["scheduled"] / epochs["plain"])
+    return _saved(epochs["scheduled"], epochs["plain"])
 
 
 FROM_TABLES: dict[str, Callable[[pd.DataFrame], Estimate]] = {

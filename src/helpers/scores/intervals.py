@@ -149,7 +149,7 @@ def jackknifed(statistic: Statistic, sums: np.ndarray, n: int) -> Estimate:
         return NOTHING._replace(n=n)
     spread = ((len(sums) - 1) * others.var()) ** 0.5 if np.isfinite(others).all() else np.inf
     margin = student(len(sums)) * spread
-    return Estimate(value, value - margin, value + margin, n)
+    return Estimate(float(value), float(value - margin), float(value + margin), n)
 
 
 def bootstrap_mean(

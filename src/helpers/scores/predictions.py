@@ -100,10 +100,10 @@ def scored_groups(
         return
     keys = [*by, "scoring"]
     for values, rows in by_scoring(predictions).groupby(keys, sort=False, observed=True):
-        yield dict(zip(keys, values, strict=True)) | {"patients": _patients(rows)}, rows
+        yield dict(zip(keys, values, strict=True)) | {"patients": patients_known(rows)}, rows
 
 
-def _patients(predictions: pd.DataFrame) -> str:
+def patients_known(predictions: pd.DataFrame) -> str:
     """Where a patient is unknown, "no leakage" rules out copies alone."""
     share = np.mean(predictions.get("patient_known", False))
     return {0: "unknown", 1: "known"}.get(share, f"known for {np.clip(share, 0.01, 0.99):.0%}")
@@ -112,6 +112,6 @@ def _patients(predictions: pd.DataFrame) -> str:
 def patients_note(table: pd.DataFrame) -> str:
     """For a caption: how many patients are known, in a table of scores or of predictions."""
     if "patients" not in table:
-        return f"patients {_patients(table)}" if "leaked" in table else ""
+        return f"patients {patients_known(table)}" if "leaked" in table else ""
     stated = table["patients"].unique()
     return f"patients {stated[0]}" if len(stated) == 1 else "patients only partly known"

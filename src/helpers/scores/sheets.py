@@ -5,8 +5,10 @@ from pathlib import Path
 import pandas as pd
 
 from helpers.places import write_whole
+from helpers.sources.reading import DESCRIBED
 
 FORMULA_STARTS = r"^(?=[=+\-@\t\r])(?!-\d+\Z)"  # a class may be called -1
+ANSWERS_HEADER = "path,id,site,truth,answer"
 
 
 def as_csv(table: pd.DataFrame) -> bytes:
@@ -14,6 +16,22 @@ def as_csv(table: pd.DataFrame) -> bytes:
     table = table.astype(dict.fromkeys(table.select_dtypes("category"), str))
     table = table.replace(FORMULA_STARTS, "'", regex=True)
     return table.to_csv(index=False, float_format="%.6g").encode()
+
+
+def answer_sheet(rows: pd.DataFrame, leaks: pd.Series | str = "") -> bytes:
+    """Predictions with each X-ray's `path`, as `evaluate` takes them back. `leaks` says why an
+    X-ray is leaked. The true class is not headed `label`, which in `predict`'s sheet is the answer.
+    """
+    table = rows.assign(site=rows["dataset"], truth=rows["label"], leak=leaks)
+    columns = [*ANSWERS_HEADER.split(","), *table.filter(regex="^p_"), "leak", "note"]
+    return as_csv(table.reindex(columns=columns))
+
+
+def label_sheet(xrays: pd.DataFrame) -> bytes:
+    """The class to detect comes first, which is how the sheet says so when it is given back."""
+    rows = xrays.sort_values("label", kind="stable")
+    sheet = rows.assign(file=rows["path"], site=rows["dataset"], group="xray-" + rows["group"])
+    return as_csv(sheet[DESCRIBED])
 
 
 def count_unreadable(files: pd.DataFrame) -> str:

@@ -165,14 +165,17 @@ def load_profile(profile: str | Path = "demo", data: str | Path | None = None) -
 
 
 def own_profile(
-    sources: list[Path], base: str = "cpu", options: dict[str, Any] | None = None
+    sources: list[Path],
+    base: str = "cpu",
+    options: dict[str, Any] | None = None,
+    split: dict[str, Any] | None = None,
 ) -> Settings:
     """A profile, named "own", that extends `base` with `xrays: sources`. Those of a command's
     `options` that were given override the base's.
     """
     layers = _read(path := _locate(base, Path.cwd()))
     own = {"name": "own", "xrays": sources, "options": given_options(options or {})}
-    return _settle([*layers, own], path)
+    return _settle([*layers, own | ({"split": split} if split else {})], path)
 
 
 def given_options(options: dict[str, Any]) -> dict[str, Any]:

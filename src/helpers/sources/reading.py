@@ -31,6 +31,7 @@ class Reading(NamedTuple):
     unmet: dict[str, str]  # the names in the options that name nothing here, each with a message
     order: list[str]  # of the labels, if the source gives one
     is_from_sheet: bool  # whether the labels are
+    columns: dict[str, pd.Series]  # the filled cells of every column, by the X-rays' paths
 
 
 def _column_options(options: Options) -> list[tuple[str, str | None]]:
@@ -138,4 +139,8 @@ def read_source(source: Path, options: Options, classes: Collection[str] = ()) -
     left_out = pd.Series(evidence.left_out, dtype=object).sort_index()
     left_out.index = evidence.xrays["file"][left_out.index]
     unused = evidence.unused + _unused_columns(evidence)
-    return Reading(xrays, evidence.facts, left_out, missing, unused, unmet, order, bool(sheets))
+    paths = evidence.xrays["path"]
+    cells = {c.name: c.values.set_axis(paths[c.values.index]) for c in evidence.columns}
+    return Reading(
+        xrays, evidence.facts, left_out, missing, unused, unmet, order, bool(sheets), cells
+    )

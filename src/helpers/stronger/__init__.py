@@ -6,7 +6,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
         "ablations": ["cost", "single_heads"],
-        "model": ["classify", "evaluate", "fit"],
+        "model": ["classify", "evaluate", "fit", "out_of_fold"],
         "model_folder": ["load_model", "save_model"],
         "opening": ["open_model"],
         "screening": ["find_xrays", "kept_predictions", "named", "summary"],

@@ -94,6 +94,14 @@ def classify(model: Model, xrays: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(model.probabilities(votes(xrays, model.committee)), xrays.index)
 
 
+def out_of_fold(model: Model, xrays: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """Predictions for the rows that `fit` learned from, each by the one member that did not."""
+    rows = xrays[xrays["split"] != "test"]
+    folds = assign_folds(rows, settings.stronger.heads.members, settings.seed)
+    held_out = votes(rows, model.committee)[np.arange(len(rows)), folds, None]
+    return prediction_rows(xrays, pd.DataFrame(model.probabilities(held_out), rows.index), rows[:0])
+
+
 def evaluate(
     model: Model, xrays: pd.DataFrame, trained: pd.DataFrame | None = None, **keys: object
 ) -> pd.DataFrame:

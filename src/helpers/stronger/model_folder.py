@@ -21,13 +21,14 @@ from helpers.scores.sheets import as_csv
 from helpers.settings.stronger import Encoder, Heads
 from helpers.stronger.committee import Committee
 from helpers.stronger.model import Model
+from helpers.stronger.records import index_of, require_room_for_records
 from helpers.stronger.saving import (
     BACKBONE,
     CARD,
     DRAFT,
+    INDEX,
     SCORES,
     TRAINED,
-    UNREADABLE,
     finish_saving,
     replace_files,
 )
@@ -88,6 +89,7 @@ def require_room(folder: Path, overwrite: bool) -> None:
         raise InputError(
             f"{folder} exists and is not a model of cxr-repro's: choose a new or empty folder"
         )
+    require_room_for_records(folder)
 
 
 def _blocks_in_use(backbone: Backbone, lungs: Encoder | None) -> dict[str, np.ndarray]:
@@ -103,9 +105,11 @@ def save_model(
     folder: str | Path,
     overwrite: bool = False,
     scores: pd.DataFrame | None = None,
-    unreadable: pd.DataFrame | None = None,
+    records: tuple[pd.DataFrame, dict[str, bytes]] | None = None,
 ) -> None:
-    """Save the model and its tables together or not at all. An earlier model's tables go."""
+    """Save the model and its tables together or not at all. An earlier model's tables go.
+    `records` are the X-rays that it learned from, and the sheets to keep beside its folder.
+    """
     require_room(folder := typed_path(folder), overwrite)
     segmenter = model.committee.segmenter
     description = Description(
@@ -129,9 +133,8 @@ def save_model(
     files[CARD] = (card.model_dump_json(indent=1) + "\n").encode()
     if scores is not None:
         files[SCORES] = as_csv(scores)
-    if unreadable is not None and len(unreadable):
-        files[UNREADABLE] = as_csv(unreadable)
-    replace_files(folder, files)
+    beside = {INDEX: index_of(sums[TRAINED], records[0]), **records[1]} if records else {}
+    replace_files(folder, files, beside)
 
 
 def _texts(folder: Path) -> dict[str, str]:

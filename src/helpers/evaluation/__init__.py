@@ -1,0 +1,1 @@
+"""Any model's scores on labelled X-rays, for `cxr-repro evaluate`."""

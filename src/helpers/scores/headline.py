@@ -1,0 +1,37 @@
+"""The few scores that a reader looks at first, as text."""
+
+from typing import Any
+
+import pandas as pd
+
+DECIMALS = ("auc", "brier")  # which are not given in percent
+
+
+def in_words(row: Any) -> str:
+    """A row's value with its interval."""
+    if pd.isna(row.ours):
+        return "–"
+    if row.metric in DECIMALS:
+        return f"{row.ours:.2f} ({row.low:.2f} to {row.high:.2f})"
+    interval = f" ({100 * row.low:.1f} to {100 * row.high:.1f})" if pd.notna(row.low) else ""
+    return f"{row.ours:.1%}{interval}"
+
+
+def headline(scores: pd.DataFrame, key: str, detect: str) -> pd.DataFrame:
+    """A row for each value of a key. The last three scores are of the class to detect."""
+    wanted = {
+        "accuracy": ("all", "accuracy"),
+        "balanced accuracy": ("all", "sensitivity"),
+        "AUC": (detect, "auc"),
+        "sensitivity": (detect, "sensitivity"),
+        "specificity": (detect, "specificity"),
+    }
+    table = {}
+    for name, rows in scores.groupby(key, sort=False):
+        found = dict(
+            zip(zip(rows["class"], rows["metric"], strict=True), rows.itertuples(), strict=True)
+        )
+        count = found["all", "accuracy"].n if ("all", "accuracy") in found else 0
+        cells = {title: in_words(found[at]) if count else "–" for title, at in wanted.items()}
+        table[name] = {"X-rays": f"{count:,}", **cells}
+    return pd.DataFrame.from_dict(table, orient="index")
