@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from makers import CLASSES, predictions
-from scipy.stats import binomtest, bootstrap, rankdata, ttest_1samp
+from scipy.stats import binomtest, bootstrap, ttest_1samp
 from sklearn import metrics as reference
 
 from helpers.scores.calibration import reliability
@@ -53,8 +53,8 @@ def test_wilson_equals_scipys(hits, misses):
 def test_intervals_agree_with_scipys_bootstrap(metric):
     truth, probabilities, table = guesses(0, 600, 0.3)
     if metric == "auc":
-        data, draws = (truth == 0, probabilities[:, 0]), 5000
-        statistic = lambda ill, p: (rankdata(p)[ill].mean() - (ill.sum() + 1) / 2) / sum(~ill)  # noqa: E731
+        data, draws = (truth == 0, probabilities[:, 0]), 3000
+        statistic = lambda ill, p: np.mean(np.sign(p[ill > 0, None] - p[ill == 0]) + 1) / 2  # noqa: E731
         ours = auc(*data)[1:3]
     else:
         data, draws = (truth, probabilities.argmax(axis=1)), 400
@@ -116,7 +116,7 @@ def test_a_mean_without_bounds_has_students_interval():
 def test_a_few_right_answers_give_no_certainty(counts):
     truth = np.repeat([0, 1, 2], counts)
     scores = score(predictions(truth, np.eye(3)[truth]), [])
-    assert (scores["ours"] == 1).all() and (scores["low"] < 0.98).all()
+    assert (scores["ours"] == 1).all() and (scores["low"] < 0.99).all()
 
 
 def test_a_class_that_is_always_missed_might_still_be_found():

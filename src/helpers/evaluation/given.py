@@ -50,7 +50,7 @@ def _probabilities(table: pd.DataFrame, path: Path, detect: str | None) -> pd.Da
 
 
 def read_predictions(path: Path, detect: str | None) -> pd.DataFrame:
-    """By row number: the `p_` columns as numbers, and any `path`, `id`, `truth`, `leak` and `note`."""
+    """By row number: the `p_` columns, and any `path`, `id`, `truth`, `leak` and `note`."""
     if not path.is_file():
         raise InputError(f"No such file of predictions: {path}")
     for table, fault in map(as_table, read_grids(path)):

@@ -12,7 +12,7 @@ def in_words(row: Any) -> str:
     if pd.isna(row.ours):
         return "–"
     if row.metric in DECIMALS:
-        return f"{row.ours:.2f} ({row.low:.2f} to {row.high:.2f})"
+        return f"{row.ours:.3f} ({row.low:.3f} to {row.high:.3f})"
     interval = f" ({100 * row.low:.1f} to {100 * row.high:.1f})" if pd.notna(row.low) else ""
     return f"{row.ours:.1%}{interval}"
 
