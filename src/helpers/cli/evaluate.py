@@ -44,7 +44,11 @@ class Answerer(NamedTuple):
     rows: int = 0  # of a sheet of predictions
 
 
-def _require_room(target: Path, inputs: list[Path]) -> None:
+def _resolved(paths: list[str]) -> list[Path]:
+    return [*dict.fromkeys(typed_path(path).resolve() for path in paths)]
+
+
+def _require_room(target: Path, inputs: list[object]) -> None:
     if target.is_file():
         raise InputError(f"--out must be a folder, and {target} is a file")
     for name, sign in OUTPUTS.items():
@@ -145,10 +149,11 @@ def _leakage(
     trained_on: list[Path],
     distinct: bool,
 ) -> Leakage | None:
-    if trained_on:
-        trained = read_training(trained_on, settings.options)
-    elif not model or (trained := training_xrays(typed_path(model))) is None:
+    given_xrays = read_training(trained_on, settings.options) if trained_on else None
+    recorded = training_xrays(typed_path(model)) if model else None
+    if given_xrays is None and recorded is None:
         return None
+    trained = pd.concat([given_xrays, recorded], ignore_index=True)
     return find_leaks(xrays.assign(patient_names=patient_names(settings, xrays)), trained, distinct)
 
 
@@ -165,17 +170,10 @@ def evaluate(
     profile: str,
     **options: Any,
 ) -> None:
-    sources, training = (
-        [*dict.fromkeys(typed_path(p).resolve() for p in ps)] for ps in (paths, trained_on)
-    )
-    target, sheet = (
-        typed_path(out).resolve(),
-        typed_path(predictions).resolve() if predictions else None,
-    )
+    sources, training, target = _resolved(paths), _resolved(trained_on), typed_path(out).resolve()
+    sheet = typed_path(predictions).resolve() if predictions else None
     source = _threshold_source(threshold, model)
-    _require_room(
-        target, [path for path in (*sources, *training, sheet, source) if isinstance(path, Path)]
-    )
+    _require_room(target, [*sources, *training, sheet, source])
     refuse_to_write_in(filter(Path.is_dir, sources + training), [target])
     keep_apart(settings := _read(sources, profile, options, sheet), [target])
     print(read := summary(settings), flush=True)
@@ -215,10 +213,7 @@ def evaluate(
     write_whole(target / "report.html", page)
     lines = ["", about, *map(str, said)]
     for name, table in group_tables(found):
-        lines += [
-            "",
-            f"By {name}:",
-            *table.replace(r" \(.*", "", regex=True).to_string().splitlines(),
-        ]
+        values = table.replace(r" \(.*", "", regex=True)
+        lines += ["", f"By {name}:", *values.to_string().splitlines()]
     print(*map(without_controls, lines), sep="\n")
     print(f"\nWrote {target / 'report.html'}, scores.csv and answers.csv.")

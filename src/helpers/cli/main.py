@@ -80,9 +80,8 @@ def parser() -> argparse.ArgumentParser:
     add("--masks", metavar="DIR", help="also save the masks of lungs and opacities, for audit")
 
     summary = "score a model, or any tool's predictions, on labelled X-rays"
-    add = (
-        evaluate := commands.add_parser("evaluate", help=summary, description=summary)
-    ).add_argument
+    evaluate = commands.add_parser("evaluate", help=summary, description=summary)
+    add = evaluate.add_argument
     either = evaluate.add_mutually_exclusive_group(required=True).add_argument
     either("--model", metavar="DIR", help="as for predict; `lungs` is the shipped lung model")
     either("--predictions", metavar="CSV", help="with `path`, and a column like p_covid per class")

@@ -69,8 +69,7 @@ def find_leaks(tested: pd.DataFrame, trained: pd.DataFrame, distinct_patients: b
         side["tested"].astype(object).isin(side["trained"].astype(object))
         for side in (groups, linked)
     )
-    nameless = int((trained["patient_names"].map(len) == 0).sum())
+    named = (trained["patient_names"].map(len) > 0).groupby(trained["id"]).any()  # by distinct file
     reasons = pd.Series("", tested.index).mask(shared, PATIENT).mask(copied, COPY)
-    compared = known["tested"] & (nameless < len(trained))
-    unseen = int((~trained["id"].isin(seen["id"].astype(object))).sum())
-    return Leakage(reasons, compared, len(trained), unseen, nameless)
+    unseen = int((~named.index.astype(object).isin(seen["id"].astype(object))).sum())
+    return Leakage(reasons, known["tested"] & named.any(), len(named), unseen, int((~named).sum()))
