@@ -6,7 +6,8 @@ A row holds one model's class probabilities (`p_<class>`) for one X-ray (`datase
 - `cluster`: one value for all the X-rays that copies and patients link;
 - `patient_known`: this X-ray's patient is known, and training has patients to compare it with;
 - `seen`: this very row was used in training;
-- `leaked`: an X-ray of its cluster was.
+- `leaked`: an X-ray of its cluster was;
+- `answer`, only where the model's answer may be another class than the likeliest.
 """
 
 from collections.abc import Iterable, Iterator
@@ -70,9 +71,16 @@ def outcomes(predictions: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return truth, predictions[[f"p_{name}" for name in classes]].to_numpy()
 
 
-def is_correct(predictions: pd.DataFrame) -> pd.Series:
+def decisions(predictions: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The true class numbers, and the answered ones."""
     truth, probabilities = outcomes(predictions)
-    return pd.Series(probabilities.argmax(axis=1) == truth, predictions.index)
+    if "answer" in predictions:
+        return truth, pd.Index(class_names(predictions)).get_indexer(predictions["answer"])
+    return truth, probabilities.argmax(axis=1)
+
+
+def is_correct(predictions: pd.DataFrame) -> pd.Series:
+    return pd.Series(np.equal(*decisions(predictions)), predictions.index)
 
 
 def by_scoring(predictions: pd.DataFrame) -> pd.DataFrame:
@@ -92,10 +100,10 @@ def scored_groups(
         return
     keys = [*by, "scoring"]
     for values, rows in by_scoring(predictions).groupby(keys, sort=False, observed=True):
-        yield dict(zip(keys, values, strict=True)) | {"patients": _patients(rows)}, rows
+        yield dict(zip(keys, values, strict=True)) | {"patients": patients_known(rows)}, rows
 
 
-def _patients(predictions: pd.DataFrame) -> str:
+def patients_known(predictions: pd.DataFrame) -> str:
     """Where a patient is unknown, "no leakage" rules out copies alone."""
     share = np.mean(predictions.get("patient_known", False))
     return {0: "unknown", 1: "known"}.get(share, f"known for {np.clip(share, 0.01, 0.99):.0%}")
@@ -104,6 +112,6 @@ def _patients(predictions: pd.DataFrame) -> str:
 def patients_note(table: pd.DataFrame) -> str:
     """For a caption: how many patients are known, in a table of scores or of predictions."""
     if "patients" not in table:
-        return f"patients {_patients(table)}" if "leaked" in table else ""
+        return f"patients {patients_known(table)}" if "leaked" in table else ""
     stated = table["patients"].unique()
     return f"patients {stated[0]}" if len(stated) == 1 else "patients only partly known"
