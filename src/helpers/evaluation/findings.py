@@ -8,7 +8,7 @@ import pandas as pd
 from helpers.evaluation.classes import Matching
 from helpers.evaluation.leakage import COPY, PATIENT, Leakage
 from helpers.plots.report_page import Finding
-from helpers.scores.headline import in_words
+from helpers.scores.layout import in_words
 from helpers.scores.predictions import class_names
 from helpers.scores.sites import site_warning
 from helpers.sources.names import class_key, some

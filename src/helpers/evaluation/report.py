@@ -9,8 +9,8 @@ from helpers.evaluation.findings import Evaluation
 from helpers.plots.evaluation import calibration_figure, roc_figure
 from helpers.plots.report_page import Finding, Folded, preformatted, report_page
 from helpers.scores.calibration import reliability
-from helpers.scores.headline import headline, in_words
-from helpers.scores.layout import Printed
+from helpers.scores.headline import headline
+from helpers.scores.layout import Printed, in_words
 from helpers.scores.metrics import confusion
 
 TITLE = "Evaluation of a model on labelled X-rays"

@@ -55,6 +55,11 @@ class LungModel:
         """For each square image: `p_clear`, `p_opacity`, `opacity_share`, and any `refusal`."""
         return self.look(pixels)[0]
 
+    def logits(self, pixels: np.ndarray) -> np.ndarray:
+        """Of `classes`. The odds are even where no lungs are found."""
+        chances = self.answer(pixels)["p_opacity"].fillna(0.5)
+        return np.column_stack([np.zeros(len(chances)), log_odds(chances)])
+
     def look_at(self, image: np.ndarray) -> tuple[pd.Series, np.ndarray]:
         """`look` for one image of any shape."""
         answers, maps = self.look(resize(image, self.size)[None])

@@ -1,20 +1,8 @@
 """The few scores that a reader looks at first, as text."""
 
-from typing import Any
-
 import pandas as pd
 
-DECIMALS = ("auc", "brier")  # which are not given in percent
-
-
-def in_words(row: Any) -> str:
-    """A row's value with its interval."""
-    if pd.isna(row.ours):
-        return "–"
-    if row.metric in DECIMALS:
-        return f"{row.ours:.3f} ({row.low:.3f} to {row.high:.3f})"
-    interval = f" ({100 * row.low:.1f} to {100 * row.high:.1f})" if pd.notna(row.low) else ""
-    return f"{row.ours:.1%}{interval}"
+from helpers.scores.layout import in_words
 
 
 def headline(scores: pd.DataFrame, key: str, detect: str) -> pd.DataFrame:

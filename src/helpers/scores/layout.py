@@ -1,5 +1,6 @@
 """Show a long results table the way a paper prints it."""
 
+import re
 from dataclasses import dataclass
 from html import escape
 from typing import Any
@@ -9,6 +10,7 @@ import pandas as pd
 # Ten columns then fit JupyterLab in a window of 1,280 px. It keeps inline styles, and no others,
 # in a notebook that the reader has not yet run.
 NARROW = "font-family: Helvetica, Arial, sans-serif; font-size: 12px"
+DECIMALS = re.compile("auc|brier|correlation", re.IGNORECASE)  # scores that are not in percent
 
 
 @dataclass(repr=False)
@@ -36,17 +38,27 @@ def _text(label: object) -> str:
     return escape(str(label))
 
 
-def _cell(row: Any) -> str:
+def _lines(row: Any) -> list[str]:
+    """Our value, and any interval and published value."""
     if pd.isna(row.ours):
-        return "–"
-    is_share = pd.notna(getattr(row, "low", None))
-    plain = ",.0f" if float(row.ours).is_integer() and row.metric != "seconds" else ",.2f"
-    lines = [format(row.ours, ".1%" if is_share else plain)]
-    if is_share:
-        lines.append(f"{100 * row.low:.1f} to {100 * row.high:.1f}")
-    if pd.notna(getattr(row, "published", None)):
-        lines.append(f"paper {row.published:{'.2%' if is_share else ',.0f'}}")
-    return "\n".join(lines)
+        return ["–"]
+    low, published = (getattr(row, name, None) for name in ("low", "published"))
+    if DECIMALS.match(row.metric) and pd.notna(low):
+        lines, theirs = [f"{row.ours:.3f}", f"{low:.3f} to {row.high:.3f}"], ".4f"
+    elif pd.notna(low):
+        lines, theirs = [f"{row.ours:.1%}", f"{100 * low:.1f} to {100 * row.high:.1f}"], ".2%"
+    else:
+        whole = float(row.ours).is_integer() and row.metric != "seconds"
+        lines, theirs = [format(row.ours, ",.0f" if whole else ",.2f")], ",.0f"
+    return [*lines, f"paper {published:{theirs}}"] if pd.notna(published) else lines
+
+
+def in_words(row: Any) -> str:
+    """A share or another score, with its interval in brackets."""
+    if pd.notna(row.ours) and pd.isna(row.low):
+        return f"{row.ours:.1%}"
+    value, *interval = _lines(row)
+    return f"{value} ({interval[0]})" if interval else value
 
 
 def _grid(
@@ -60,7 +72,9 @@ def _grid(
 
 def pivot(table: pd.DataFrame, rows: list[str], columns: list[str], caption: str = "") -> Printed:
     """Ours, its 95% interval and the published value in each cell."""
-    return Printed(_grid(table, [*map(_cell, table.itertuples())], rows, columns), caption)
+    return Printed(
+        _grid(table, ["\n".join(_lines(row)) for row in table.itertuples()], rows, columns), caption
+    )
 
 
 def rounded_pivot(

@@ -16,7 +16,6 @@ from helpers.models.answering import (
     EnsembleModel,
     FunctionModel,
     NetworkModel,
-    log_chances,
 )
 from helpers.models.network import load_network
 from helpers.places import typed_path
@@ -25,12 +24,6 @@ from helpers.stronger.model_folder import load_model
 
 AnyModel = Model | LungModel | Classifier
 SHIPPED = "lungs"  # stands for the shipped lung model, unless a folder has that name
-
-
-class OpenedLungModel(LungModel):
-    def logits(self, pixels: np.ndarray) -> np.ndarray:
-        """Even odds where no lungs are found."""
-        return log_chances(self.answer(pixels).filter(regex="^p_").fillna(0.5).to_numpy())
 
 
 def _ensemble(folder: Path, name: str | None, weights: Path | None) -> EnsembleModel:
@@ -78,10 +71,10 @@ def open_model(
         title = f"function {getattr(model, '__name__', type(model).__name__)}"
         return FunctionModel(list(classes), size, title, model)
     if not model or (model == SHIPPED and not Path(SHIPPED).exists()):
-        return OpenedLungModel(**vars(storage.shipped_model(weights)))
+        return storage.shipped_model(weights)
     path = typed_path(model)
     if (path / storage.CARD).exists():
-        return OpenedLungModel(**vars(storage.load_lung_model(path, weights)))
+        return storage.load_lung_model(path, weights)
     folder = path if path.is_dir() else path.parent
     if path.suffix == ".keras" or (folder / ensemble.CARD).exists():
         return _papers_model(path, weights)
