@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from html import escape
+from math import nan
 from typing import Any
 
 import pandas as pd
@@ -42,7 +43,7 @@ def _lines(row: Any) -> list[str]:
     """Our value, and any interval and published value."""
     if pd.isna(row.ours):
         return ["–"]
-    low, published = (getattr(row, name, None) for name in ("low", "published"))
+    low, published = (getattr(row, name, nan) for name in ("low", "published"))
     if DECIMALS.match(row.metric) and pd.notna(low):
         lines, theirs = [f"{row.ours:.3f}", f"{low:.3f} to {row.high:.3f}"], ".4f"
     elif pd.notna(low):
