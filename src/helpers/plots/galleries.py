@@ -9,9 +9,8 @@ from plotly.subplots import make_subplots
 
 from helpers.data.splits import hash_fraction
 from helpers.images.pixels import load_pixels
-from helpers.plots.style import WIDTH, head_panels, square_panels
+from helpers.plots.style import LEFT, WIDTH, head_panels, square_panels
 
-LEFT = 115  # pixels for the rows' headings
 FEWEST_COLUMNS = 4  # so that a few panels do not grow to fill the row
 
 

@@ -18,7 +18,7 @@ HOW_TO_GET_CHROME = (
 )
 
 
-def _chrome() -> str | None:
+def find_chrome() -> str | None:
     from choreographer.browsers import Chromium
 
     return Chromium.find_browser(skip_local=False)
@@ -26,7 +26,7 @@ def _chrome() -> str | None:
 
 def chrome_found() -> bool:
     """Whether there is one that starts. kaleido would wait for ever on one that lacks a library."""
-    path = _chrome()
+    path = find_chrome()
     return bool(path and subprocess.run([path, "--version"], capture_output=True).returncode == 0)
 
 
@@ -36,7 +36,7 @@ def wanted() -> bool:
 
 def get_chrome() -> bool:
     """Whether Chrome is there, after letting kaleido download it if it was not."""
-    if not _chrome():
+    if not find_chrome():
         import kaleido
 
         try:

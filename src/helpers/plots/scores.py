@@ -7,7 +7,17 @@ import pandas as pd
 import plotly.express as px
 from plotly.subplots import make_subplots
 
-from helpers.plots.style import colours, hover, joined, plain, plain_table, tidy_facets
+from helpers.plots.style import (
+    LINE,
+    TOP,
+    colours,
+    hover,
+    joined,
+    label,
+    plain,
+    plain_table,
+    tidy_facets,
+)
 from helpers.scores.metrics import confusion
 
 SHAPES = ["circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon", "star"]
@@ -97,7 +107,7 @@ def count_grids(grids: dict[str, pd.DataFrame], shades: dict[str, pd.DataFrame],
     """Tables of counts side by side, each cell shaded by a share between 0 and 1. `value` is the
     hover template of a cell, with the count as `text` and the share as `z`.
     """
-    titles = [plain(title) for title in grids]
+    titles = [label(title, 250, 3) for title in grids]
     figure = make_subplots(1, len(grids), subplot_titles=titles, horizontal_spacing=0.18)
     for column, (title, grid) in enumerate(grids.items(), 1):
         place = f"{grid.index.name}: %{{y}}<br>{grid.columns.name}: %{{x}}"
@@ -106,11 +116,15 @@ def count_grids(grids: dict[str, pd.DataFrame], shades: dict[str, pd.DataFrame],
             texttemplate="%{text:,}", hovertemplate=hover(value, series=place),
             zmin=0, zmax=1, colorscale="Blues", showscale=False, row=1, col=column,
         )  # fmt: skip
-        figure.update_xaxes(title=grid.columns.name, col=column)
-        figure.update_yaxes(title=grid.index.name, autorange="reversed", showgrid=False, col=column)
-    return (
-        figure.update_layout(height=450).update_xaxes(type="category").update_yaxes(type="category")
-    )
+        for update, names in [
+            (figure.update_xaxes, grid.columns),
+            (figure.update_yaxes, grid.index),
+        ]:
+            fitted = {plain(name): label(name, 85) for name in names}
+            update(title=names.name, type="category", labelalias=fitted, col=column)
+    added = LINE * max(title.count("<br>") for title in titles)
+    figure.update_layout(height=450 + added, margin_t=TOP + added)
+    return figure.update_yaxes(autorange="reversed", showgrid=False)
 
 
 def confusion_matrices(predictions: pd.DataFrame, detect: str) -> Any:

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+import unicodedata
 from collections.abc import Iterable
 from functools import partial
 from html import escape
@@ -24,6 +25,7 @@ FIXED = {
 # In pixels. A figure is as wide as its place; WIDTH is that of its PNG, and about what JupyterLab
 # gives it in a window of 1,280. TOP holds a LINE of title, one of note, and panels' headings.
 WIDTH, HEIGHT, TOP, LINE = 860, 480, 95, 22
+LEFT = 115  # for the headings of a gallery's rows
 CONFIG = {"showSendToCloud": False, "displaylogo": False}  # no button that uploads an X-ray
 
 TEMPLATE = go.layout.Template(layout=pio.templates["simple_white"].layout).update(
@@ -64,6 +66,31 @@ def wrapped(text: str, characters: int) -> list[str]:
     return [plain(line) for line in textwrap.wrap(text, characters, break_on_hyphens=False)]
 
 
+def _width(text: str) -> float:
+    """In pixels at the figures' 13 px, on the wide side."""
+
+    def of(letter: str) -> float:
+        if letter in "MWmw@%" or unicodedata.east_asian_width(letter) in "WF":
+            return 13
+        return 4.2 if letter in " .,:;'!()/-fijlt" else 10 if letter.isupper() else 7.4
+
+    return sum(map(of, text))
+
+
+def lines_within(text: str, pixels: float, most: int | None = None) -> list[str]:
+    """The text in lines no wider than that. Beyond the `most` lines, its middle is left out."""
+    for characters in range(max(int(pixels) // 4, 1), 0, -1):
+        lines = textwrap.wrap(text, characters, break_on_hyphens=False)
+        if all(_width(line) <= pixels for line in lines):
+            break
+    return [*lines[: most - 2], "…", lines[-1]] if most and len(lines) > most else lines
+
+
+def label(text: object, pixels: float, most: int = 4) -> str:
+    """A user's name for a figure: `plain`, and in `lines_within` that width."""
+    return "<br>".join(map(plain, lines_within(str(text), pixels, most)))
+
+
 def joined(table: pd.DataFrame, keys: Iterable[str | None]) -> pd.Series:
     """Each row's values of those keys that are given, as the name of its series."""
     values = table[list(dict.fromkeys(filter(None, keys)))].astype(str)
@@ -86,10 +113,10 @@ def square_panels(figure: Any) -> Any:
     return figure.for_each_yaxis(lambda y: y.update(scaleanchor=y.anchor, constrain="domain"))
 
 
-def _heading(title: str, characters: int) -> list[str]:
-    """Its lines. A bracket at its end gets one of its own."""
-    parts = re.split(r" (?=\([^(]*$)", title)
-    return [line for part in parts for line in wrapped(part, characters)]
+def _heading(title: str, pixels: float) -> str:
+    """A bracket at its end gets a line of its own."""
+    parts = re.split(r"\n| (?=\([^(]*$)", title)
+    return "<br>".join(label(part, pixels, 6) for part in parts) or " "
 
 
 def head_panels(figure: Any, rows: list[str], columns: list[str], side: str) -> Any:
@@ -100,16 +127,13 @@ def head_panels(figure: Any, rows: list[str], columns: list[str], side: str) -> 
         figure.add_annotation, xref="x domain", yref="y domain", showarrow=False,
         exclude_empty_subplots=False,
     )  # fmt: skip
-    headings = [_heading(title, 110 // max(4, len(columns))) for title in columns]
-    for column, lines in enumerate(headings, 1):
-        text = "<br>".join(lines) or " "
+    headings = [_heading(title, (WIDTH - LEFT - 90) / max(4, len(columns))) for title in columns]
+    for column, text in enumerate(headings, 1):
         heading(text=text, x=0.5, y=1, xanchor="center", yanchor="bottom", row=1, col=column)
     for row, title in enumerate(rows, 1):
         beside = partial(heading, y=0.5, yanchor="middle", row=row)
         if side == "left":
-            beside(
-                text="<br>".join(_heading(title, 15)) or " ", x=0, xanchor="right", xshift=-6, col=1
-            )
+            beside(text=_heading(title, LEFT - 10), x=0, xanchor="right", xshift=-6, col=1)
         else:
             beside(text=plain(title) or " ", x=1, xanchor="left", textangle=90, col=len(columns))
-    return figure.update_layout(margin_t=TOP + 17 * (max(1, *map(len, headings)) - 1))
+    return figure.update_layout(margin_t=TOP + 17 * max(text.count("<br>") for text in headings))
