@@ -8,6 +8,6 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "frozen": ["embed", "frozen_outputs", "predict", "split_frozen"],
         "glcm": ["glcm_features", "texture"],
         "mrmr": ["select_mrmr"],
-        "occlusion": ["occlusion_maps", "patch_masks"],
+        "occlusion": ["inpainted", "occlusion_maps", "patch_masks"],
     },
 )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from itertools import product
 from typing import Any
 
+import cv2
 import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter
@@ -13,6 +14,7 @@ from helpers.cache import per_image
 from helpers.images.pixels import load_pixels
 
 Forward = Callable[[np.ndarray], np.ndarray]
+Fill = Callable[[np.ndarray, np.ndarray], np.ndarray]  # an image and masks to covered variants
 
 
 def _log_odds(logits: np.ndarray) -> np.ndarray:
@@ -28,16 +30,28 @@ def patch_masks(size: int, patch: float, stride: float) -> np.ndarray:
     return np.array([np.outer(rows, columns) for rows, columns in product(bands, bands)])
 
 
-def occlusion(logits: Forward, image: np.ndarray, patch: float, stride: float) -> np.ndarray:
-    """(classes, size, size): how far each class's log-odds fall when a grey patch covers a pixel.
+def _greyed(image: np.ndarray, covers: np.ndarray) -> np.ndarray:
+    return np.where(covers, image.mean(dtype=np.float32), image)
+
+
+def inpainted(image: np.ndarray, covers: np.ndarray) -> np.ndarray:
+    """Each patch filled in from its surroundings. A grey square is like nothing in an X-ray, and
+    can push a model toward one class wherever it lies, which drowns what it hides.
+    """
+    return np.stack([cv2.inpaint(image, each, 3, cv2.INPAINT_TELEA) for each in covers.view("u1")])
+
+
+def occlusion(
+    logits: Forward, image: np.ndarray, patch: float, stride: float, fill: Fill = _greyed
+) -> np.ndarray:
+    """(classes, size, size): how far each class's log-odds fall when a patch covers a pixel.
 
     `logits` gets the image, then its covered variants. Log-odds, unlike a probability, still move
     when the model is very sure.
     """
     size = len(image)
     covers = patch_masks(size, patch, stride)
-    covered = np.where(covers, image.mean(dtype=np.float32), image)
-    odds = _log_odds(logits(np.concatenate([image[None], covered])))
+    odds = _log_odds(logits(np.concatenate([image[None], fill(image, covers)])))
     falls = np.tensordot((odds[0] - odds[1:]).T, covers, 1) / np.maximum(covers.sum(axis=0), 1)
     return gaussian_filter(falls, stride * size / 3, axes=(1, 2))  # hides the patches' edges
 
@@ -50,11 +64,13 @@ def for_occlusion(model: Any, patch: float, stride: float) -> Forward:
 
 
 @per_image("Occlusion")
-def occlusion_maps(xrays: pd.DataFrame, model: Any, patch: float, stride: float) -> np.ndarray:
+def occlusion_maps(
+    xrays: pd.DataFrame, model: Any, patch: float, stride: float, fill: Fill = _greyed
+) -> np.ndarray:
     """Each X-ray's `occlusion`, by a Keras model or by anything with `logits` and a `size`."""
     if hasattr(model, "logits"):
         logits, size = model.logits, model.size
     else:
         logits, size = for_occlusion(model, patch, stride), model.input_shape[1]
-    maps = [occlusion(logits, image, patch, stride) for image in load_pixels(xrays, size)]
+    maps = [occlusion(logits, image, patch, stride, fill) for image in load_pixels(xrays, size)]
     return np.array(maps, np.float32)

@@ -12,6 +12,7 @@ from helpers.plots.style import hover, plain
 
 SCALE = "Inferno"
 RGB = np.array([unlabel_rgb(colour) for colour in sample_colorscale(SCALE, 256)])
+FOR, AGAINST = (255, 110, 0), (0, 130, 255)
 SIZE = 160
 
 
@@ -24,6 +25,13 @@ def tinted(image: np.ndarray, values: np.ndarray) -> np.ndarray:
     heat = _levels(values, len(image))
     opacity = 0.7 * np.sqrt(heat / 255)[..., None]
     return ((1 - opacity) * image[..., None] + opacity * RGB[heat]).astype(np.uint8)
+
+
+def for_and_against(image: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """An image in RGB under a map of its shape, from -1 (blue, against) to 1 (orange, for)."""
+    opacity = 0.75 * np.abs(values)[..., None]
+    colour = np.where(values[..., None] > 0, FOR, AGAINST)
+    return ((1 - opacity) * image[..., None] + opacity * colour).astype(np.uint8)
 
 
 def overlays(xrays: pd.DataFrame, maps: np.ndarray) -> np.ndarray:
