@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from browser import layout_faults
 from makers import (
     made_by,
     manifest,
@@ -23,6 +24,7 @@ from helpers.audit import shortcuts
 from helpers.cli.main import main
 from helpers.images.pixels import load_masks, load_pixels, read_each
 from helpers.phantoms.folders import phantom_folder
+from helpers.plots.png import chrome_found
 
 
 def test_the_views_hide_what_they_should():
@@ -74,7 +76,7 @@ def test_the_audit_command(demo, tmp_path):
         tmp_path / "north",
         tmp_path / "south",
     )
-    ill = "ill <img src=x>"
+    ill = 'Ill <img src=x> with "viral" or bacterial PNEUMONIA'
     for theirs, ours in [
         ("Normal", "healthy"),
         ("Viral Pneumonia", ill),
@@ -91,20 +93,20 @@ def test_the_audit_command(demo, tmp_path):
     subprocess.run(
         [*command, north, sheet, "--out", tmp_path / "out", "--profile", "demo"], check=True
     )
+    written = ["duplicates.csv", "leaks.csv", "repaired_split.csv", "report.html", "unreadable.csv"]
     assert sorted(set(tmp_path.rglob("*")) - set(before)) == [
-        tmp_path / name
-        for name in ("out", "out/duplicates.csv", "out/report.html", "out/unreadable.csv")
+        tmp_path / name for name in ["out", *(f"out/{name}" for name in written)]
     ]
     assert pd.read_csv(tmp_path / "out/unreadable.csv")["file"].tolist() == ["'=gone.png"]
     pair = pd.read_csv(tmp_path / "out/duplicates.csv").query("dataset_a != dataset_b").squeeze()
     assert {pair["file_a"], pair["file_b"]} == {f"healthy/{original.name}", "Healthy/=cmd.webp"}
     assert pair["labels_agree"]
-    body = (tmp_path / "out/report.html").read_text().split("</script>", 1)[1]
-    assert (
-        "border only" in body and "south has too few classes" in body and "Plotly.newPlot" in body
-    )
-    assert "Left out 1 unreadable file" in body
+    body = (page := (tmp_path / "out/report.html").read_bytes()).decode().split("<body>")[-1]
+    assert "border only" in body and "Shortcuts in south could not be checked" in body
+    assert "No split is given" in body and "X-rays of north and south have a copy or" in body
+    assert "Left out 1 unreadable file" in body and "PNEUMONIA" in body
     assert "<img src=x>" not in body and not re.search(r"<(script|link|img)[^>]*(src|href)=", body)
+    assert not chrome_found() or layout_faults(page) == []
 
 
 def test_the_audit_refuses_to_write_among_the_images(tmp_path):
@@ -130,6 +132,13 @@ def test_the_source_check_splits_every_data_set():
     rows = shortcuts.by_origin(xrays, "covid", most=60, seed=0)
     counts = pd.crosstab(rows["label"], rows["split"])
     assert counts.sum(axis=1).tolist() == [60] * 3 and counts["test"].between(8, 28).all()
+
+
+def test_a_test_folder_is_split_and_sites_of_one_class_are_examined_together():
+    xrays = manifest([60, 60, 0], split="test")
+    assert {*audit.examinable(xrays, 0)["made up"]["split"]} == {"train", "test"}
+    together = audit.examinable(xrays.assign(dataset=xrays["label"].astype(str)), 0)
+    assert [*together] == [shortcuts.POOLED] and len(together[shortcuts.POOLED]) == 120
 
 
 def test_a_resized_film_is_the_same_picture_on_fewer_pixels(tmp_path):

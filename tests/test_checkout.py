@@ -43,8 +43,8 @@ def test_a_notebook_saves_one_thing_under_each_name(path):
 def test_imports_flow_one_way():
     order = [
         *("cache", "settings", "downloads", "images", "phantoms", "sources", "data", "own_data"),
-        *("networks", "fast", "models", "scores", "audit", "scorecard", "plots", "patches"),
-        *("lungs", "stronger", "evaluation", "notebook", "benchmark", "cli"),
+        *("networks", "fast", "models", "scores", "scorecard", "plots", "patches"),
+        *("lungs", "stronger", "evaluation", "notebook", "audit", "benchmark", "cli"),
     ]
     for path in (source := PROJECT / "src/helpers").glob("*/**/*.py"):
         later = order[order.index(path.relative_to(source).parts[0]) + 1 :]

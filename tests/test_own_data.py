@@ -3,12 +3,10 @@ import shutil
 
 import pandas as pd
 import pytest
-import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from makers import manifest, own_settings, own_xrays, profile, texture, write_dicom, write_images
 
-from helpers.cli import audit
 from helpers.cli.main import main
 from helpers.data.manifest import inspect_files, load_manifest, unreadable
 from helpers.data.splits import leaks, split_together
@@ -295,16 +293,6 @@ def test_a_class_may_have_kinds(tmp_path):
     text = "extends: demo\nxrays: .\nclasses: {tb: [], covid: [], normal: [fine]}"
     xrays = everything(load_profile(profile(tmp_path, text)))
     assert xrays["label"].tolist() == ["normal", "covid", "tb"]
-
-
-@pytest.mark.parametrize("with_sheet", [False, True])
-def test_the_audit_splits_what_lies_wholly_in_a_test_folder(tmp_path, with_sheet):
-    write_images(scans := tmp_path / "scans", [f"test/{xray}" for xray in XRAYS])
-    if with_sheet:
-        rows = [f"{xray},{xray.split('/')[0]},{xray}" for xray in XRAYS]
-        (scans / "labels.csv").write_text("\n".join(["file,label,patient", *rows]))
-    own = profile(tmp_path, yaml.safe_dump(audit._profile([scans], "demo", {})))
-    assert {*everything(load_profile(own))["split"]} == {"train", "test"}
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def test_training_reports_held_out_scores_and_the_file_it_left_out(walk):
     assert pd.read_csv(walk / "model-records/unreadable.csv")["file"].tolist() == ["tb/cut.dcm"]
     scores = pd.read_csv(walk / "model/scores.csv").query("`class` == 'all'").iloc[0]
     assert scores["metric"] == "accuracy" and scores["ours"] > 0.85 and 8 <= scores["n"] <= 40
-    assert "Balanced accuracy" in (walk / "audit/report.html").read_text()
+    assert "<th>balanced accuracy</th>" in (walk / "audit/report.html").read_text()
 
 
 def test_no_patient_field_or_path_reaches_an_output(walk):

@@ -9,6 +9,7 @@ import lazy_loader
 __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
+        "audit": ["audit_model"],
         "fast": ["glcm_features", "select_mrmr"],
         "images": ["read_xray"],
         "lungs": ["opacity_by_region", "opacity_share", "segment_lungs"],

@@ -4,6 +4,8 @@ import os
 import threading
 from pathlib import Path
 
+from helpers.errors import InputError
+
 _PACKAGE = Path(__file__).resolve().parent
 INSTALLED = (_PACKAGE / "project").is_dir()  # where a wheel carries notebooks, params and figures
 PROJECT = _PACKAGE / "project" if INSTALLED else _PACKAGE.parents[1]
@@ -24,6 +26,18 @@ def cache_folder() -> Path:
 def typed_path(text: str | Path) -> Path:
     """With ~ for the home folder. `Path.expanduser` would raise on a name such as ~scans."""
     return Path(os.path.expanduser(text))
+
+
+def require_report_folder(folder: Path, outputs: dict[str, str], kind: str) -> None:
+    """Only an earlier report's files may be replaced. `outputs` has each one's name, and a text
+    that it holds near its start.
+    """
+    if folder.is_file():
+        raise InputError(f"--out must be a folder, and {folder} is a file")
+    for path in filter(Path.exists, (folder / name for name in outputs)):
+        with path.open("rb") as file:
+            if outputs[path.name].encode() not in file.read(200):
+                raise InputError(f"{path} is not an earlier {kind}'s: choose another --out")
 
 
 def write_whole(path: Path, content: bytes) -> None:

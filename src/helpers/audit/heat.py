@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from helpers.images.pixels import load_masks
-from helpers.scores.metrics import VALUES
-from helpers.scores.paired import bootstrap_mean
+from helpers.scores.intervals import VALUES, bootstrap_mean
 
 REGIONS = {  # the mask, and the mask of the area that it is a share of
     "lungs": ("lung_mask", None),
@@ -42,7 +41,10 @@ def heat_inside(maps: np.ndarray, xrays: pd.DataFrame) -> pd.DataFrame:
         share = pd.Series((heat * masks).sum(axis=(1, 2)) / heat.sum(axis=(1, 2)))
         chance = pd.Series(masks.sum(axis=(1, 2)) / field.sum(axis=(1, 2)))
         for metric, values in {"heat": share, "chance": chance, "excess": share - chance}.items():
-            rows.append((region, metric, *bootstrap_mean(values)))
+            bounds = None if metric == "excess" else (0, 1)
+            rows.append(
+                (region, metric, *bootstrap_mean(values, masked["cluster"][usable], bounds))
+            )
     table = pd.DataFrame(rows, columns=["region", "metric", *VALUES])
     return table.assign(dataset=xrays["dataset"].iloc[0])
 

@@ -8,6 +8,8 @@ from helpers.settings.data import Split
 MARGIN = 0.05  # how far above chance a whole interval must lie to count as a shortcut
 FEWEST = 5  # X-rays of a class, on each side of the split, for it to take part
 NO_LUNGS = ["lungs blacked out", "border only", "mask outline"]
+OUR_SPLIT = Split(test=0.3, validation=0)
+POOLED, OWN = "all data sets", "your model"  # in place of a data set's name in the tables
 
 
 def has_masks(xrays: pd.DataFrame) -> bool:
@@ -32,6 +34,22 @@ def trainable(xrays: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(label=rows["label"].cat.remove_unused_categories())
 
 
+def examinable(xrays: pd.DataFrame, seed: int) -> dict[str, pd.DataFrame]:
+    """Each data set's `trainable` rows or, if none has any, those of all together. A data set that
+    lacks training or test X-rays is split here.
+    """
+
+    def usable(rows: pd.DataFrame) -> pd.DataFrame:
+        if not {"train", "test"} <= {*rows["split"]}:
+            rows = rows.assign(split=assign_splits(rows, OUR_SPLIT, seed))
+        return trainable(rows)
+
+    each = {str(name): usable(rows) for name, rows in xrays.groupby("dataset", sort=False)}
+    if len(each) > 1 and not any(map(len, each.values())):
+        each = {POOLED: usable(xrays.assign(dataset=POOLED))}
+    return {name: rows for name, rows in each.items() if len(rows)}
+
+
 def flag_views(scores: pd.DataFrame) -> pd.DataFrame:
     """`shortcut`: a view without the lungs' contents scores surely and clearly above chance."""
     above = scores["low"] > scores["chance"] + MARGIN
@@ -50,5 +68,5 @@ def by_origin(xrays: pd.DataFrame, label: str, most: int, seed: int) -> pd.DataF
     if rows.empty:
         return rows
     # Under the draw's own seed, all the X-rays that it kept would go to the test split.
-    split = assign_splits(rows, Split(test=0.3, validation=0), seed + 1)
+    split = assign_splits(rows, OUR_SPLIT, seed + 1)
     return trainable(rows.assign(split=split))

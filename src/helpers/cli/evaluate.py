@@ -19,7 +19,7 @@ from helpers.evaluation.tables import KEYS, WITH_LEAKAGE, score_table
 from helpers.evaluation.threshold import chosen_on
 from helpers.own_data import complete, keep_apart, summary
 from helpers.own_data.description import without_controls
-from helpers.places import typed_path, write_whole
+from helpers.places import require_report_folder, typed_path, write_whole
 from helpers.plots.report_page import Finding
 from helpers.scores.predictions import class_names
 from helpers.scores.sheets import ANSWERS_HEADER, answer_sheet, as_csv
@@ -49,15 +49,9 @@ def _resolved(paths: list[str]) -> list[Path]:
 
 
 def _require_room(target: Path, inputs: list[object]) -> None:
-    if target.is_file():
-        raise InputError(f"--out must be a folder, and {target} is a file")
-    for name, sign in OUTPUTS.items():
-        if (path := target / name) in inputs:
-            raise InputError(f"{path} is being read: choose another --out")
-        if path.exists():
-            with path.open("rb") as file:
-                if sign.encode() not in file.read(200):
-                    raise InputError(f"{path} is not an earlier evaluation's: choose another --out")
+    for path in (target / name for name in OUTPUTS if target / name in inputs):
+        raise InputError(f"{path} is being read: choose another --out")
+    require_report_folder(target, OUTPUTS, "evaluation")
 
 
 def _read(

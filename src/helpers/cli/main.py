@@ -63,7 +63,8 @@ def parser() -> argparse.ArgumentParser:
     add("--only", **only)
 
     add = command("audit", "check your X-rays for copies and shortcuts")
-    add("--out", metavar="DIR", required=True, help="for report.html and duplicates.csv")
+    add("--out", metavar="DIR", required=True, help="for report.html and the lists of files")
+    add("--model", metavar="PATH", help="also check where this model looks")
     _reading_options(add)
 
     add = command("train", "fit the stronger model to your X-rays, score it and save it")

@@ -4,7 +4,7 @@ import contextlib
 import io
 import json
 import linecache
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from pathlib import Path
 from typing import Any
 
@@ -32,21 +32,23 @@ def paper_of(notebook: Path) -> str | None:
     return json.loads(notebook.read_bytes())["metadata"]["cxr_repro"]["paper"]
 
 
-def code_of(notebook: Path) -> dict[str, list[str]]:
+def code_of(notebook: Path, skipped: Set[str] = SKIPPED) -> dict[str, list[str]]:
     """The code cells of each part: "parameters", "method" and "result"."""
     parts: dict[str, list[str]] = {"parameters": [], "method": [], RESULT: []}
     part = "method"
     for cell in json.loads(notebook.read_bytes())["cells"]:
         tags = set(cell["metadata"].get("tags", []))
         part = RESULT if RESULT in tags else part
-        if cell["cell_type"] == "code" and not tags & SKIPPED:
+        if cell["cell_type"] == "code" and not tags & skipped:
             parts["parameters" if "parameters" in tags else part].append("".join(cell["source"]))
     return parts
 
 
-def run_cells(notebook: Path, part: str, **parameters: object) -> Iterator[dict[str, Any]]:
+def run_cells(
+    notebook: Path, part: str, skipped: Set[str] = SKIPPED, /, **parameters: object
+) -> Iterator[dict[str, Any]]:
     """Run one part without printing, and yield the notebook's variables after each cell."""
-    code = code_of(notebook)
+    code = code_of(notebook, skipped)
     variables: dict[str, Any] = {"__name__": "__main__"}
     exec("\n".join(code["parameters"]), variables)
     variables |= parameters

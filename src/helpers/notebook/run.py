@@ -14,7 +14,7 @@ from helpers.cache import content_id, entries, fingerprint, stamp
 from helpers.data.manifest import load_manifest
 from helpers.errors import InputError
 from helpers.lungs.sets import load_sets
-from helpers.notebook.cells import code_of, find_notebooks, paper_of, run_cells
+from helpers.notebook.cells import SKIPPED, code_of, find_notebooks, paper_of, run_cells
 from helpers.notebook.parameters import open_profile
 from helpers.notebook.report import Report
 from helpers.places import home
@@ -52,6 +52,7 @@ class Run(Report):
         super().__init__(settings, str(paper_of(notebook)), settings.name)
         self.number, self.parameters = number, {"profile": profile, "data": data}
         self.models = home() / "runs" / settings.name / "models"
+        self.figures: dict[str, Any] = {}  # those that were not shown, in a run for another
         self._inputs: dict[tuple[str, Any], str] = {}
         self._saved: dict[str, Saved] = {}
 
@@ -119,7 +120,9 @@ class Run(Report):
         return pd.DataFrame(columns).dropna(how="all").fillna("").astype(str)
 
     def figure(self, name: str, title: str, figure: Any, note: str = "") -> None:
-        if not _for_another.get():
+        if _for_another.get():
+            self.figures[name] = figure
+        else:
             super().figure(name, title, figure, note)
 
     def _entry(self, number: str, name: str) -> Path:
@@ -154,6 +157,16 @@ class Run(Report):
         finally:
             _for_another.reset(token)
         raise InputError(f"{notebook.name} does not save {' and '.join(names)}")
+
+
+def run_for_audit(number: str, **parameters: object) -> dict[str, Any]:
+    """A notebook's variables after its method, less the cells tagged `papers`. No figure shows."""
+    (notebook,), token = find_notebooks([number]), _for_another.set(True)
+    try:
+        *_, variables = run_cells(notebook, "method", {"papers", *SKIPPED}, **parameters)
+    finally:
+        _for_another.reset(token)
+    return variables
 
 
 def _unpickled(value: bytes) -> Any:

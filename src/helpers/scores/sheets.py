@@ -29,7 +29,7 @@ def answer_sheet(rows: pd.DataFrame, leaks: pd.Series | str = "") -> bytes:
 
 def label_sheet(xrays: pd.DataFrame) -> bytes:
     """The class to detect comes first, which is how the sheet says so when it is given back."""
-    rows = xrays.sort_values("label", kind="stable")
+    rows = xrays.sort_values("label", kind="stable").astype({"label": object})  # some may be empty
     sheet = rows.assign(file=rows["path"], site=rows["dataset"], group="xray-" + rows["group"])
     return as_csv(sheet[DESCRIBED])
 
