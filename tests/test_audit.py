@@ -29,7 +29,9 @@ from helpers.plots.png import chrome_found
 
 def test_the_views_hide_what_they_should():
     few = made_by("01", "xrays")[:4]
-    shown = {name: load_pixels(rows, 128) for name, rows in made_by("13", "views")(few).items()}
+    shown = {
+        name: load_pixels(rows, 128) for name, rows in made_by("13", "make_views")(few).items()
+    }
     lungs = load_masks(few, "lung_mask", 128)
     assert not shown["lungs blacked out"][lungs].any() and not shown["lungs only"][~lungs].any()
     assert np.array_equal(shown["lungs only"] + shown["lungs blacked out"], shown["whole image"])

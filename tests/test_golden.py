@@ -14,22 +14,26 @@ import pytest
 from makers import CLASSES, made_by, on_disk, texture
 from sklearn.linear_model import LogisticRegression
 
-from helpers import fast
+from helpers import fast, stronger
 from helpers.cache import entries
 from helpers.data import copies, split_arrays
-from helpers.images import edited, pixels, warp
+from helpers.images import augmented, edited, pixels, warp
+from helpers.lungs import shipped_model
 from helpers.networks import find_network, fit, probabilities
-from helpers.patches.encoding import encoded, stronger
+from helpers.patches.encoding import encoded
 from helpers.phantoms.drawing import draw
 from helpers.settings.multilevel import Recipe
 from helpers.stronger import committee
+from helpers.stronger.focus import focused
 
 
 @pytest.fixture(scope="module")
 def given(tmp_path_factory, demo):
     splits = ["train"] * 6 + ["validation"] * 3 + ["test"] * 3
     images = [texture(n) // (1 + n % 3) for n in range(12)]
-    xrays = on_disk(tmp_path_factory.mktemp("golden"), images, CLASSES * 4, split=splits)
+    xrays = on_disk(
+        tmp_path_factory.mktemp("golden"), images, CLASSES * 4, split=splits, folder="covidqu"
+    )
     recipe = Recipe(architecture="resnet50", size=64, trained_blocks=0, epochs=1, learning_rate=1)
     build, fine_tune = made_by("08", "build_network", "fine_tune")
     return SimpleNamespace(
@@ -69,6 +73,11 @@ STEPS = {
     ],
     "heads": lambda g: [committee.votes(g.xrays[:9], g.stronger.committee)[..., 0]],
     "linear": lambda g: [committee.votes(g.xrays[:9], g.stronger.committee)[..., 1]],
+    "augmentation": lambda g: [pixels.load_pixels(augmented(g.xrays, 1, 0)[12:], 24)],
+    "lungs": lambda g: [
+        (inside := focused(g.xrays[:2], g.stronger.backbone, shipped_model().segmenter))["inside"],
+        inside["pooled"],
+    ],
     "typical": lambda g: list(g.stronger.typical),
 }
 
