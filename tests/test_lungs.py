@@ -1,8 +1,8 @@
 """The lung model's parts, on drawn images. The shipped model's accuracy needs real X-rays."""
 
-import json
 import os
 import shutil
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -113,7 +113,7 @@ def test_the_shipped_model_is_small_credited_and_saved_as_it_was_loaded(tmp_path
     assert "phantom" not in model.trained_on
     lungs.save_lung_model(model, tmp_path)
     assert fingerprint(load_lung_model(tmp_path)) == fingerprint(model)
-    (tmp_path / "decoder.json").write_text(json.dumps({}))
+    (tmp_path / "lungs.safetensors").write_bytes(b"")
     with pytest.raises(InputError, match="damaged"):
         load_lung_model(tmp_path)
 
@@ -157,7 +157,8 @@ def test_the_upload_panel_shows_progress_and_recovers_from_an_interrupt(monkeypa
 
     with monkeypatch.context() as patch:
         patch.setattr(uploads, "predict_files", interrupted)
-        button.value = ({"name": "<a>" * 99, "content": memoryview(b"no image")},)
+        file = {"name": "<a>" * 99, "type": "", "size": 8, "last_modified": datetime.now()}
+        button.value = (file | {"content": memoryview(b"no image")},)
     assert drawing.value and "0 of 1 files" in seen[0] and "interrupted" in page.value
     again.click()
     assert "1 unreadable" in page.value and "lung model, trained on" in page.value
@@ -173,14 +174,16 @@ def test_the_demos_outside_sets_are_new_phantoms_and_say_so(demo):
 
 @real
 def test_the_shipped_model_outlines_shenzhens_lungs():
-    for path in sorted(Path(REAL, "shenzhen/normal/images").iterdir())[:5]:
+    dice = []
+    for path in sorted(Path(REAL, "shenzhen/normal/images").iterdir())[:20]:
         ours = helpers.segment_lungs(image := read_xray(path))
         drawn = read_mask(path.parents[1] / "lung masks" / f"{path.stem}.png", image.shape)
-        assert f1_score(drawn.ravel(), ours.ravel()) > 0.9
+        dice.append(f1_score(drawn.ravel(), ours.ravel()))
         assert len(helpers.opacity_by_region(image)) == 8
         for unfit in (np.rot90(image), image[len(image) // 2 :]):
             with pytest.raises(ValueError, match="declines"):
                 helpers.segment_lungs(unfit)
+    assert np.mean(dice) > 0.93
 
 
 @real

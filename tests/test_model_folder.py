@@ -54,13 +54,13 @@ DECODER = {"decoder.0": (8, 8, 2, 384), "decoder.1": 2}
 LUNGS = {"format": 2, "lungs": {"size": 28, "blocks": 3}}
 
 
-def written(folder, shapes, card, texts=None):
+def written(folder, shapes, card, **more):
     folder.mkdir()
     trained = {"typical.precision": np.eye(384), "typical.limits": np.array([1e3, -1])}
     for number, (name, shape) in enumerate(shapes.items()):
         wave = np.sin(np.arange(np.prod(shape)) ** 2 + number).reshape(shape) / 3
         trained[name] = (wave + name.endswith(("spread", "variance", "gamma"))).astype(np.float32)
-    save_file(trained, folder / "trained.safetensors", texts)
+    save_file(trained | more, folder / "trained.safetensors")
     (folder / "dinov2.safetensors").symlink_to(find_network("dinov2").path)
     sums = {p.name: hashlib.sha256(p.read_bytes()).hexdigest()[:20] for p in folder.iterdir()}
     (folder / "model.json").write_text(json.dumps(card | {"sha256": sums}))
@@ -85,8 +85,8 @@ def test_format_1_gives_the_probabilities_that_it_always_has(folder):
 
 def test_format_2_does_too_with_a_segmenter_that_needs_more_blocks(tmp_path):
     shapes = SHAPES | DECODER | {"linear.kernel": (2, 2, 768)}
-    texts = {"decoder": Path(__file__).with_name("decoder.json").read_text()}
-    folder = written(tmp_path / "model", shapes, CARD | LUNGS, texts)
+    layers = np.fromfile(Path(__file__).with_name("decoder.json"), np.uint8)
+    folder = written(tmp_path / "model", shapes, CARD | LUNGS, decoder=layers)
     save_model(load_model(folder), again := tmp_path / "again")
     assert chances(folder) == chances(again) == pytest.approx([0.0294, 0.0352, 0.0194], abs=1e-3)
 

@@ -98,16 +98,16 @@ class Segmenter:
         return np.rint(255 * chances).astype(np.uint8)
 
     def tensors(self) -> dict[str, np.ndarray]:
-        """The weights, named for a safetensors file."""
-        return {f"decoder.{number}": values for number, values in enumerate(self.weights)}
+        """The weights, and the bytes of the architecture, named for a safetensors file."""
+        numbered = {f"decoder.{number}": values for number, values in enumerate(self.weights)}
+        return numbered | {"decoder": np.frombuffer(self.architecture.encode(), np.uint8)}
 
     @classmethod
-    def taken_from(
-        cls, tensors: dict[str, np.ndarray], backbone: Backbone, architecture: str
-    ) -> "Segmenter":
+    def taken_from(cls, tensors: dict[str, np.ndarray], backbone: Backbone) -> "Segmenter":
         """The reverse, which removes its own from the tensors."""
         count = sum(name.startswith("decoder.") for name in tensors)
-        return cls(backbone, architecture, [tensors.pop(f"decoder.{n}") for n in range(count)])
+        weights = [tensors.pop(f"decoder.{number}") for number in range(count)]
+        return cls(backbone, tensors.pop("decoder").tobytes().decode(), weights)
 
 
 @per_image("Segmenting")

@@ -20,7 +20,7 @@ from helpers.places import write_whole
 from helpers.settings.stronger import Encoder
 
 SHIPPED = Path(__file__).with_name("shipped")
-CARD, TRAINED, LAYERS = "lungs.json", "lungs.safetensors", "decoder.json"
+CARD, TRAINED = "lungs.json", "lungs.safetensors"
 
 
 class Card(BaseModel):
@@ -29,7 +29,7 @@ class Card(BaseModel):
     encoder: Encoder
     threshold: Annotated[float, Field(ge=0, le=1)]
     slope: Annotated[float, Field(gt=0)]
-    sha256: dict[str, str]  # the start of the other files', and of DINOv2's
+    sha256: dict[str, str]  # the start of the other file's, and of DINOv2's
 
 
 def save_lung_model(model: LungModel, folder: Path) -> None:
@@ -38,14 +38,15 @@ def save_lung_model(model: LungModel, folder: Path) -> None:
     tensors |= {f"typical.{name}": values for name, values in typical._asdict().items()}
     tensors |= {"gate.kernel": kernel, "gate.bias": bias}
     write_whole(folder / TRAINED, save({k: np.ascontiguousarray(v) for k, v in tensors.items()}))
-    write_whole(folder / LAYERS, segmenter.architecture.encode())
     card = Card(
         trained_on=model.trained_on,
         encoder=segmenter.backbone.encoder,
         threshold=model.threshold,
         slope=model.slope,
-        sha256={name: content_id(folder / name) for name in (TRAINED, LAYERS)}
-        | {"dinov2": str(segmenter.backbone.network.weights_id)},
+        sha256={
+            TRAINED: content_id(folder / TRAINED),
+            "dinov2": str(segmenter.backbone.network.weights_id),
+        },
     )
     write_whole(folder / CARD, (card.model_dump_json(indent=1) + "\n").encode())
 
@@ -56,17 +57,15 @@ def load_lung_model(folder: Path, weights: Path | None = None) -> LungModel:
         card = Card.model_validate_json((folder / CARD).read_bytes())
     except ValidationError as error:
         raise InputError(f"{folder / CARD} is damaged: {error.errors()[0]['msg']}") from None
-    for name in (TRAINED, LAYERS):
-        if content_id(folder / name) != card.sha256.get(name):
-            raise InputError(f"{folder / name} is damaged, or belongs to another model")
+    if content_id(folder / TRAINED) != card.sha256.get(TRAINED):
+        raise InputError(f"{folder / TRAINED} is damaged, or belongs to another model")
     network = find_network("dinov2", weights)
     if network.weights_id != card.sha256.get("dinov2"):
         raise InputError(f"{network.path} is not the DINOv2 that the lung model was trained on")
     tensors = load_file(folder / TRAINED)
     typical = Typical(*(tensors.pop(f"typical.{name}") for name in Typical._fields))
     gate = Gate(typical, tensors.pop("gate.kernel"), tensors.pop("gate.bias"))
-    backbone = Backbone(network=network, encoder=card.encoder)
-    segmenter = Segmenter.taken_from(tensors, backbone, (folder / LAYERS).read_text("utf-8"))
+    segmenter = Segmenter.taken_from(tensors, Backbone(network=network, encoder=card.encoder))
     return LungModel(segmenter, gate, card.threshold, card.slope, card.trained_on)
 
 

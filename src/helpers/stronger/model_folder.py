@@ -123,7 +123,6 @@ def save_model(
     typical = {f"typical.{name}": value for name, value in model.typical._asdict().items()}
     trained = model.committee.weights | typical | (segmenter.tensors() if segmenter else {})
     texts = {"description": description.model_dump_json()}
-    texts |= {"decoder": segmenter.architecture} if segmenter else {}
     files = {
         BACKBONE: save(_blocks_in_use(model.backbone, description.lungs)),
         TRAINED: save({k: np.ascontiguousarray(v) for k, v in trained.items()}, texts),
@@ -137,14 +136,10 @@ def save_model(
     replace_files(folder, files, beside)
 
 
-def _texts(folder: Path) -> dict[str, str]:
-    with safe_open(folder / TRAINED, "numpy") as weights:
-        return weights.metadata() or {}
-
-
 def _require_unedited(card: Card, folder: Path) -> None:
     """The weights of the first models that were released carry no description to compare."""
-    saved = _texts(folder).get("description")
+    with safe_open(folder / TRAINED, "numpy") as weights:
+        saved = (weights.metadata() or {}).get("description")
     for field, value in Description.model_validate_json(saved) if saved else ():
         if getattr(card, field) != value:
             raise InputError(f"{folder / CARD} was edited: the model has {field} {value}")
@@ -183,7 +178,6 @@ def load_model(folder: str | Path) -> Model:
     )
     backbone, segmenter = Backbone(network=network, encoder=card.encoder), None
     if card.lungs:
-        lungs = Backbone(network=network, encoder=card.lungs)
-        segmenter = Segmenter.taken_from(weights, lungs, _texts(folder)["decoder"])
+        segmenter = Segmenter.taken_from(weights, Backbone(network=network, encoder=card.lungs))
     committee = Committee(backbone, card.heads, weights, segmenter)
     return Model(card.classes, committee, card.blend, typical, card.trained_on)
