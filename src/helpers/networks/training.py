@@ -1,7 +1,6 @@
 """`model.fit`, cached, for a Keras model or a scikit-learn estimator."""
 
 import copy
-import gc
 import time
 from collections.abc import Callable
 from typing import Any
@@ -62,7 +61,6 @@ class Progress(keras.callbacks.Callback):
 def _fit_keras(
     model: Any, train: Examples, validation: Examples | None, seed: int, options: dict[str, Any]
 ) -> tuple[list[np.ndarray], dict[str, list[float]], float]:
-    gc.collect()  # earlier models and their graphs are cycles, which would pile up
     (x, y), start = train, time.process_time()
     options = options | {"callbacks": [*copy.deepcopy(options.get("callbacks", [])), Progress()]}
     if any(layer.compute_dtype == "float16" for layer in model.layers):
