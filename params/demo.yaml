@@ -46,7 +46,7 @@ stronger:
 
 lungs:
   encoder: {size: 98, blocks: 4}
-  coarse: {width: 24, epochs: 2, learning_rate: 1.0e-2}
-  fine: {width: 24, epochs: 3, learning_rate: 2.0e-2}
+  coarse: {width: 24, dropout: 0, epochs: 6, learning_rate: 1.0e-2}
+  fine: {width: 24, dropout: 0, epochs: 8, learning_rate: 1.0e-2}
   augmentations: 1
   spoiled_per_change: 4

@@ -112,5 +112,6 @@ def test_the_stronger_model_learns_and_refuses_strangers(figures):
 def test_the_demos_lung_model_learns_and_every_model_takes_the_outside_test(figures):
     dice = pd.read_csv(figures / "lungs/dice.csv").query("mask == 'lung'")
     assert dice["ours"].min() > 0.8 and dice["dataset"].str.endswith("(phantoms)").all()
+    assert pd.read_csv(figures / "lungs/dice.csv").query("mask == 'infection'")["ours"].min() > 0.6
     models = pd.read_csv(figures / "lungs/outside_auc.csv").dropna(subset="ours")["model"]
     assert models.nunique() == 3 + 4 + 4  # ours, the ensemble's classifiers and the networks
