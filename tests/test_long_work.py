@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from functools import partial
 
 import pytest
@@ -29,6 +31,11 @@ def test_a_step_on_anothers_chunks_lists_no_folder_and_shows_no_bar(monkeypatch,
         assert [*outer(xrays)] == [*xrays["id"].str.upper()]
     shown = capsys.readouterr().err
     assert "outer" in shown and "inner" not in shown
+
+
+def test_a_process_that_is_killed_after_a_bar_leaves_no_warning():
+    code = "import os, helpers.progress as p; [*p.progress(range(2))]; os._exit(0)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).stderr == b""
 
 
 def test_training_states_its_disk_use_and_refuses_only_for_new_images(

@@ -1,12 +1,16 @@
 """One progress bar for notebooks and the terminal. Work of under two seconds shows none."""
 
 import io
+import threading
 from html import escape
 from typing import Any
 
 from tqdm import tqdm
 
 from helpers.kernel import is_watched
+
+# tqdm's own lock is a named semaphore, which a stopped kernel would leave behind.
+tqdm.set_lock(threading.RLock())
 
 
 class _NotebookBar(tqdm):
