@@ -15,7 +15,7 @@ multilevel:
   networks:
     - {architecture: alexnet, pretrained: false, size: 96, epochs: 4, learning_rate: 3.0e-4}
     - {architecture: resnet50, size: 128, trained_blocks: 3, epochs: 3, learning_rate: 2.0e-4}
-    - {architecture: mobilenetv2, size: 128, trained_blocks: 5, epochs: 4, learning_rate: 5.0e-4}
+    - {architecture: mobilenetv2, size: 224, epochs: 3, learning_rate: 3.0e-4}
     - {architecture: vgg16, size: 96, trained_blocks: 3, epochs: 2, learning_rate: 1.0e-4}
   stands_in_for: {VGG16: VGG19}
   repeated: [mobilenetv2]
