@@ -105,7 +105,7 @@ def test_only_a_claim_without_a_statistic_is_unmeasurable_and_every_gap_is_expla
     assert (card["verdict"] == UNMEASURABLE).equals(card["metric"].isna())
     assert card.loc[card["verdict"].isin([INCONCLUSIVE, NEEDS_ORIGINAL]), "why"].all()
     assert "to gain" in card.loc["Adding 50% of the outliers helps on them", "why"]
-    assert "paper's way" in card.loc["Adding 50% of Level 4 helps at Level 4", "why"]
+    assert "paper's way" in card.loc["Accuracy drops on outliers", "why"]
 
 
 def test_the_samples_are_those_of_the_predictions_whatever_the_profile_asks(card):

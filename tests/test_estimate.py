@@ -103,8 +103,9 @@ def totals(settings, numbers, count):
     return sum(step.seconds for step in steps), sum(step.size for step in steps)
 
 
-@pytest.mark.parametrize("paper", ["ensemble", "multilevel"])
-def test_the_time_is_within_a_factor_of_two_of_the_committed_runs(paper):
+@pytest.mark.parametrize("paper, slower", [("ensemble", 1), ("multilevel", 2.5)])
+def test_the_time_is_within_a_factor_of_two_of_the_committed_runs(paper, slower):
+    """`slower` is the ratio of docs/performance.md's GFLOP/s, for a run on its slower cores."""
     record = json.loads((PROJECT / "figures/cpu" / paper / "run.json").read_bytes())
     section = type(getattr(PAPER, paper)).model_validate(record["settings"][paper])
     settings = PAPER.model_copy(update={paper: section, "repeats": record["settings"]["repeats"]})
@@ -118,7 +119,7 @@ def test_the_time_is_within_a_factor_of_two_of_the_committed_runs(paper):
 
     took = sum(times["since_cache_was_empty"] for times in record["seconds"].values())
     seconds, _ = totals(settings, (name[:2] for name in record["seconds"]), count)
-    assert took / 2 < seconds < took * 2
+    assert took / 2 < seconds * slower < took * 2
 
 
 @given(st.sets(st.sampled_from(NUMBERS)), st.sampled_from(NUMBERS), st.integers(0, 10**5))
