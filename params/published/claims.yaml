@@ -183,7 +183,7 @@
   rows:
   - their_training != their_data and classifier != 'LDA'
   - their_training != their_data and classifier == 'LDA'
-  note: Both directions together.
+  note: Both directions together, with one seed. Other seeds gave smaller gaps.
 
 - paper: multilevel
   claim: AlexNet's accuracy at Level 1 in Round 1
