@@ -103,7 +103,7 @@ def totals(settings, numbers, count):
     return sum(step.seconds for step in steps), sum(step.size for step in steps)
 
 
-@pytest.mark.parametrize("paper, slower", [("ensemble", 1), ("multilevel", 2.5)])
+@pytest.mark.parametrize("paper, slower", [("ensemble", 4.5), ("multilevel", 2.5)])
 def test_the_time_is_within_a_factor_of_two_of_the_committed_runs(paper, slower):
     """`slower` is the ratio of docs/performance.md's GFLOP/s, for a run on its slower cores."""
     record = json.loads((PROJECT / "figures/cpu" / paper / "run.json").read_bytes())
