@@ -20,7 +20,10 @@ from helpers.plots.style import (
 )
 from helpers.scores.metrics import confusion
 
-SHAPES = ["circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon", "star", "cross"]
+SHAPES = [
+    *["circle", "square", "diamond", "triangle-up"],
+    *["triangle-down", "pentagon", "star", "cross"],
+]
 POINT = "%{hovertext}"  # where plotly express keeps a point's `hover_name`
 
 
