@@ -260,6 +260,7 @@ def test_the_hub_is_asked_once_quietly_and_its_refusal_is_explained(server, tmp_
         "HF_HOME": str(tmp_path / "hub"),
         "HF_HUB_CACHE": str(tmp_path / "hub"),
         "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+        "HF_HUB_ETAG_TIMEOUT": "1500000000",  # as behind some mirrors
         "HF_TOKEN": "made-up",
         "PYTHONPATH": str(PROJECT / "src"),
     }

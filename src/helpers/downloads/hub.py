@@ -50,6 +50,8 @@ def whole_file(repository: str) -> Path:
     from huggingface_hub import constants, hf_hub_download, logging, try_to_load_from_cache
 
     constants.HF_HUB_DISABLE_TELEMETRY = True  # the variable is read only at the first import
+    # Behind a mirror this may be set to years, and httpcore2 2.19 overflows past 24 days.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 3600)
     logging.set_verbosity_error()  # the hub urges a token, which public weights do not need
     revision = REVISIONS.get(repository)
     if isinstance(kept := try_to_load_from_cache(repository, FILE, revision=revision), str):
