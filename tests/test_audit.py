@@ -23,6 +23,7 @@ from helpers import audit, fast, scores
 from helpers.audit import shortcuts
 from helpers.cli.main import main
 from helpers.images.pixels import load_masks, load_pixels, read_each
+from helpers.notebook.cells import find_notebooks, run_cells
 from helpers.phantoms.folders import phantom_folder
 from helpers.plots.png import chrome_found
 
@@ -53,6 +54,15 @@ def test_a_planted_shortcut_trips_the_checks_and_clean_phantoms_do_not(is_plante
         fast.occlusion_maps(tested, train(xrays), how.patch, how.stride), tested
     )
     assert audit.flag_heat(heat.assign(method="occlusion"))["shortcut"].any() == is_planted
+
+
+def test_known_patients_stay_known_on_changed_xrays():
+    for notebook in run_cells(*find_notebooks(["13"]), "method"):
+        if "robustness" in notebook:
+            break
+        for rows in notebook.get("examined", {}).values():
+            rows["patient"] = rows["id"]
+    assert set(notebook["robustness"]["patients"]) == {"known"}
 
 
 @pytest.mark.parametrize(
