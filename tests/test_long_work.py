@@ -5,12 +5,14 @@ import shutil
 import subprocess
 import sys
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from makers import manifest, own_xrays, write_images
 
 from helpers.cache import CHUNK, decorators, per_image
 from helpers.errors import InputError
+from helpers.fast.occlusion import occlusion_maps
 from helpers.networks.weights import find_network
 from helpers.patches.encoding import Backbone, encoded
 from helpers.progress import progress
@@ -31,6 +33,16 @@ def test_a_step_on_anothers_chunks_lists_no_folder_and_shows_no_bar(monkeypatch,
         assert [*outer(xrays)] == [*xrays["id"].str.upper()]
     shown = capsys.readouterr().err
     assert "outer" in shown and "inner" not in shown
+
+
+def test_a_few_occlusion_maps_show_a_bar(tmp_path, monkeypatch, capsys):
+    write_images(tmp_path / "xrays", ["a.png", "b.png"])
+    model = SimpleNamespace(size=20, logits=lambda pixels: pixels[:, 0, :2] / 255)
+    monkeypatch.setattr(
+        sys.modules["helpers.fast.occlusion"], "progress", partial(progress, delay=0)
+    )
+    occlusion_maps(own_xrays(tmp_path / "xrays"), model, 0.5, 0.5)
+    assert "Heatmaps" in capsys.readouterr().err
 
 
 def test_a_process_that_is_killed_after_a_bar_leaves_no_warning():

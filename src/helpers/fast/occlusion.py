@@ -12,6 +12,7 @@ from scipy.special import logsumexp
 
 from helpers.cache import per_image
 from helpers.images.pixels import load_pixels
+from helpers.progress import progress
 
 Forward = Callable[[np.ndarray], np.ndarray]
 Fill = Callable[[np.ndarray, np.ndarray], np.ndarray]  # an image and masks to covered variants
@@ -72,5 +73,6 @@ def occlusion_maps(
         logits, size = model.logits, model.size
     else:
         logits, size = for_occlusion(model, patch, stride), model.input_shape[1]
-    maps = [occlusion(logits, image, patch, stride, fill) for image in load_pixels(xrays, size)]
+    images = progress(load_pixels(xrays, size), desc="Heatmaps")  # one chunk can take many minutes
+    maps = [occlusion(logits, image, patch, stride, fill) for image in images]
     return np.array(maps, np.float32)
